@@ -1,0 +1,1 @@
+"""The window and the command: two doors to the `grainless` engine."""

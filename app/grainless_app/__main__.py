@@ -1,0 +1,3 @@
+from grainless_app.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,50 @@
+"""The `grainless` program: a command if one is named, and otherwise the window."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import grainless
+from grainless.errors import GrainlessError
+from grainless_app.commands import evaluate, models, restore, train
+from grainless_app.commands.console import say
+
+_COMMANDS = {"restore": restore, "train": train, "evaluate": evaluate, "models": models}
+_INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="grainless",
+        usage="grainless [PHOTO...]\n       grainless COMMAND ...",
+        description="Remove noise and JPEG damage from photos, and upscale them. With no command, the window opens.",
+    )
+    parser.add_argument("--version", action="version", version=f"Grainless {grainless.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="grainless", required=True)
+    for name, module in _COMMANDS.items():
+        summary = (module.__doc__ or "").strip()
+        command = commands.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # A lone word that is neither a command nor a file is more likely a slip than a photo.
+    if not words or (words[0] not in _COMMANDS and (Path(words[0]).suffix or Path(words[0]).exists())):
+        if not any(word.startswith("-") for word in words):
+            from grainless_app.window.start import run_window
+
+            return run_window([Path(word) for word in words])
+    given = build_parser().parse_args(words)
+    try:
+        status: int = given.run(given)
+    except GrainlessError as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return _INTERRUPTED
+    return status

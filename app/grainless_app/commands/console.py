@@ -1,0 +1,65 @@
+"""What the commands share: messages, the progress bar and the options that choose a model."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from tqdm import tqdm
+
+from grainless.settings import DEVICES
+
+
+def printable(text: str) -> str:
+    """A file's name can hold codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def say(message: str, file: TextIO | None = None) -> None:
+    """To stderr unless `file` is given, above any progress bar."""
+    tqdm.write(printable(message), file or sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
+    """Gives a function of the part done and a remark. A log gets a line now and then, not a bar."""
+    layout = "{desc} {percentage:3.0f}%{bar}{remaining} left{postfix}"
+    started = logged = time.monotonic()
+    with tqdm(
+        desc=label,
+        total=1,
+        leave=False,
+        smoothing=0,
+        disable=None,
+        bar_format=layout.replace("{bar}", " |{bar}| "),
+    ) as bar:
+
+        def show(done: float, remark: str) -> None:
+            nonlocal logged
+            if not bar.disable:
+                bar.set_postfix_str(printable(remark), refresh=False)
+                bar.update(done - bar.n)
+            elif (now := time.monotonic()) > logged + min(60, 1 + (logged - started) / 2):
+                logged = now
+                line = layout.replace("{bar}", ", ")
+                say(tqdm.format_meter(done, 1, now - started, prefix=label, bar_format=line, postfix=remark))
+
+        yield show
+
+
+def noise_level(text: str) -> float | None:
+    return None if text.lower() == "auto" else float(text)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME|FILE", help="default: the task's own")
+    parser.add_argument(
+        "--noise", type=noise_level, metavar="auto|SIGMA", help="on the 0-255 scale (default: auto)"
+    )
+    add_device_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=DEVICES, default="auto")

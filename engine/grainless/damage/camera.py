@@ -1,0 +1,98 @@
+"""Simulated camera noise: a sensor's, then what a camera or a RAW developer makes of it."""
+
+import numpy as np
+from numpy.random import Generator
+
+from grainless.damage.chance import (
+    blur_response,
+    blurred,
+    clumped,
+    filtered,
+    log_uniform,
+    rms,
+    tone_weights,
+    white_noise,
+)
+from grainless.planes import LUMA, Planes, luma, mix_channels
+
+_TO_YCC = np.array([LUMA, [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+_FROM_YCC = np.linalg.inv(_TO_YCC)
+
+
+def developed_raw(clean: Planes, rng: Generator) -> Planes:
+    """A RAW file or a phone's picture developed with no noise reduction."""
+    noise = _sensor_noise(clean, log_uniform(rng, 0.003, 0.09), rng)
+    if rng.random() < 0.3:  # lens corrections resample the picture
+        noise = blurred(noise, rng.uniform(0.3, 0.8))
+    return _like(clean, noise)
+
+
+def processed(clean: Planes, rng: Generator) -> Planes:
+    """A camera's own picture: its noise is smoothed, sharpened and sometimes enlarged."""
+    noise = mix_channels(_TO_YCC, _sensor_noise(clean, log_uniform(rng, 0.005, 0.03), rng))
+    enlarged = rng.uniform(0.4, 1.4) if rng.random() < 0.2 else 0.0
+    grain = clumped(noise[:1], rng.uniform(0, 0.9) + enlarged, rng)
+    blotches = clumped(noise[1:], log_uniform(rng, 0.5, 4) + enlarged, rng)
+    if rng.random() < 0.25:  # a threshold filter leaves the largest specks standing
+        grain *= (np.abs(grain) + 0.3) ** rng.uniform(0.1, 0.6)
+        grain /= rms(grain)
+    noise = mix_channels(_FROM_YCC, np.concatenate([grain, blotches * log_uniform(rng, 0.15, 1.4)]))
+    brightness = luma(clean)
+    noise *= tone_weights(brightness, 0.35, rng)
+    if rng.random() < 0.3:  # an edge-aware filter leaves more noise beside edges
+        edges = blurred(np.abs(brightness - blurred(brightness, 1.5)), 2).clip(0)
+        noise *= 1 + rng.uniform(0, 1.2) * edges / (edges + 0.015)
+    return _like(clean, noise * (log_uniform(rng, 1.5, 18) / 255 / rms(noise)))
+
+
+def _like(clean: Planes, noise: Planes) -> Planes:
+    return clean + (luma(noise) if len(clean) == 1 else noise)
+
+
+def _sensor_noise(clean: Planes, amount: float, rng: Generator) -> Planes:
+    """What shot and read noise add to the developed picture. `amount` is σ at 18% grey."""
+    gamma, toe = rng.uniform(1.9, 2.6), log_uniform(rng, 0.001, 0.03)
+    black, span = toe ** (1 / gamma), (1 + toe) ** (1 / gamma) - toe ** (1 / gamma)
+    clean = np.broadcast_to(clean, (3, *clean.shape[1:]))
+    linear = (clean * span + black) ** gamma - toe
+
+    # A sensor's colours are paler than sRGB's, so developing them amplifies colour noise.
+    crosstalk = rng.uniform(0.3, 1, (3, 3)) * [[0, 1, 0.3], [0.5, 0, 0.7], [0.15, 1, 0]]
+    crosstalk *= rng.uniform(0, 0.9)
+    to_srgb = np.diag(1 + crosstalk.sum(1)) - crosstalk
+    sensor = mix_channels(np.linalg.inv(to_srgb), linear).clip(0)
+    gains = np.array([rng.uniform(1, 2.6), 1, rng.uniform(1, 2.6)], np.float32)[:, None, None]
+    read = log_uniform(rng, 0.002, 0.3)
+    variance = (sensor * gains + read * gains**2) * (amount**2 / (0.18 + read))
+
+    draws = white_noise(rng, 1, *clean.shape[1:])
+    if rng.random() < 0.08:  # banding
+        band = (1, clean.shape[1], 1) if rng.random() < 0.5 else (1, 1, clean.shape[2])
+        draws += rng.uniform(0, 0.25) * white_noise(rng, *band)
+    if rng.random() < 0.08:  # hot pixels
+        draws += (rng.random(draws.shape) < log_uniform(rng, 1e-4, 3e-3)) * np.float32(rng.uniform(4, 10))
+    noise = np.sqrt(variance) * draws
+    if rng.random() < 0.5:  # some developers clip at black before they demosaic
+        noise = np.maximum(noise, -sensor)
+    noisy = (linear + mix_channels(to_srgb, _demosaic(noise, rng))).clip(0)
+    developed: Planes = ((noisy + toe) ** (1 / gamma) - black) / span
+    return developed - clean
+
+
+def _demosaic(noise: Planes, rng: Generator) -> Planes:
+    """Keep one colour a pixel, in a Bayer pattern, and interpolate the other two."""
+    mosaic = np.zeros_like(noise)
+    top, left = rng.integers(2, size=2)
+    for colour, row, column in ((0, 0, 0), (1, 0, 1), (1, 1, 0), (2, 1, 1)):
+        site = np.s_[colour, row ^ top :: 2, column ^ left :: 2]
+        mosaic[site] = noise[site]
+    down = np.cos(2 * np.pi * np.fft.fftfreq(noise.shape[1]))[:, None]
+    across = np.cos(2 * np.pi * np.fft.rfftfreq(noise.shape[2]))
+    sparse = (1 + down) * (1 + across)
+    bilinear = np.stack([sparse, 1 + (down + across) / 2, sparse]).astype(np.float32)
+    result = filtered(mosaic, bilinear)
+    if rng.random() < 0.8:  # better methods lend each pixel's fine detail to its other colours
+        samples = mosaic.sum(0, keepdims=True)
+        detail = filtered(samples, 1 - blur_response(samples, rng.uniform(0.7, 1.6)))
+        result += (mosaic == 0) * detail * np.float32(rng.uniform(0.3, 0.9))
+    return result

@@ -1,0 +1,105 @@
+"""The mixes of damage that models are trained on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from grainless.damage import camera, jpeg, noise
+from grainless.damage.chance import log_uniform
+from grainless.planes import Planes, to_pixels, to_planes
+from grainless.resampling import resize
+
+Damage = Callable[[Planes, Generator], Planes]
+
+
+@dataclass(frozen=True)
+class Share:
+    """One kind of damage in a mix, and the pictures that it is done to."""
+
+    weight: float
+    damage: Damage
+    grey: float
+    """The chance that the picture is made grey first."""
+    varied: float = 0.0
+    """The chance that it is made softer, darker or tinted, as photos at 100% often are."""
+    scale: int = 1
+    """Over 1 if `damage` shrinks by this much, and enlarges again."""
+
+
+Mix = tuple[Share, ...]
+
+
+def _stored(damage: Damage, as_jpeg: float) -> Damage:
+    """`damage`, then saved in 8 bits or, with the chance `as_jpeg`, as a good JPEG."""
+
+    def store(clean: Planes, rng: Generator) -> Planes:
+        damaged = damage(clean, rng)
+        if rng.random() < as_jpeg:
+            return jpeg.compress_somehow(damaged, 101 - log_uniform(rng, 2, 40), 0.6, rng)
+        return to_planes(to_pixels(damaged, np.uint8))
+
+    return store
+
+
+def _gaussian(low: float, high: float) -> Damage:
+    return lambda clean, rng: noise.gaussian(clean, rng.uniform(low, high), rng)
+
+
+def _untouched(clean: Planes, rng: Generator) -> Planes:
+    return clean
+
+
+def _shrunk(scale: int, kernels: tuple[str, ...], afterwards: Damage) -> Damage:
+    def shrink(clean: Planes, rng: Generator) -> Planes:
+        _, height, width = clean.shape
+        whole = np.pad(clean, ((0, 0), (0, -height % scale), (0, -width % scale)), "edge")
+        tall, wide = whole.shape[1:]
+        small = resize(whole, tall // scale, wide // scale, str(rng.choice(kernels)))
+        return resize(afterwards(small, rng), tall, wide)[:, :height, :width]
+
+    return shrink
+
+
+def _mild_noise(clean: Planes, rng: Generator) -> Planes:
+    if rng.random() < 0.4:
+        return clean
+    if rng.random() < 0.5:
+        return noise.gaussian(clean, rng.uniform(1, 8), rng)
+    return clean + (camera.processed(clean, rng) - clean) * np.float32(0.4)
+
+
+def _upscaling(scale: int, weight: float) -> Mix:
+    sharp = _shrunk(scale, ("bicubic",), _stored(_untouched, 0))
+    worn = _shrunk(scale, ("bicubic", "bicubic", "bilinear", "area"), _stored(_mild_noise, 0.7))
+    return Share(0.75 * weight, sharp, 0.08, 0, scale), Share(0.25 * weight, worn, 0.08, 0.2, scale)
+
+
+def gaussian_mix(low: float, high: float) -> Mix:
+    """White noise of σ from `low` to `high`: as in the paper, and as a file would clip it."""
+    return Share(0.5, _gaussian(low, high), grey=0), Share(0.5, _stored(_gaussian(low, high), 0), grey=0)
+
+
+_CAMERA = (
+    Share(0.32, _stored(camera.processed, 0.65), grey=0.05, varied=0.8),
+    Share(0.15, _stored(camera.developed_raw, 0.2), grey=0.03, varied=0.85),
+)
+
+MIXES: dict[str, Mix] = {
+    "camera": (*_CAMERA, Share(0.03, _untouched, grey=0)),
+    "photo": (
+        *_CAMERA,
+        Share(0.08, _stored(noise.film_grain, 0.4), grey=0.45, varied=0.5),
+        Share(0.02, _stored(noise.photon_counts, 0), grey=0.7, varied=0.9),
+        Share(0.24, _gaussian(3, 57), grey=0.4),
+        Share(0.14, _stored(_gaussian(1, 57), 0.15), grey=0.3, varied=0.25),
+        Share(0.05, _untouched, grey=0.2, varied=0.2),
+    ),
+    "deblock": (
+        Share(0.80, jpeg.compressed_once, grey=0.45, varied=0.15),
+        Share(0.18, jpeg.compressed_twice, grey=0.15, varied=0.15),
+        Share(0.02, _untouched, grey=0.2),
+    ),
+    "upscale": (*_upscaling(2, 0.35), *_upscaling(3, 0.25), *_upscaling(4, 0.4)),
+}

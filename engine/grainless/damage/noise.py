@@ -1,0 +1,28 @@
+"""Noise that does not come from a colour sensor: Gaussian noise, film grain and photon counts."""
+
+import numpy as np
+from numpy.random import Generator
+
+from grainless.damage.chance import clumped, log_uniform, rms, tone_weights, white_noise
+from grainless.planes import Planes, luma
+
+
+def gaussian(clean: Planes, sigma: float, rng: Generator) -> Planes:
+    """White noise of `sigma` on the 0–255 scale, not clipped."""
+    return clean + white_noise(rng, *clean.shape) * np.float32(sigma / 255)
+
+
+def film_grain(clean: Planes, rng: Generator) -> Planes:
+    noise = white_noise(rng, 1, *clean.shape[1:])
+    if len(clean) == 3 and rng.random() < 0.75:  # each dye layer has grain of its own
+        layers = rng.uniform(0.7, 1.4, (3, 1, 1)).astype(np.float32)
+        noise = noise * rng.uniform(0, 1.5) + white_noise(rng, *clean.shape) * layers
+    noise = clumped(noise, log_uniform(rng, 0.25, 1.8), rng) * tone_weights(luma(clean), 0.35, rng)
+    return clean + noise * (log_uniform(rng, 2.5, 26) / 255 / rms(noise))
+
+
+def photon_counts(clean: Planes, rng: Generator) -> Planes:
+    """Poisson noise, as in a microscope."""
+    photons = log_uniform(rng, 10, 600)
+    counted = (rng.poisson(clean * photons) / photons).astype(np.float32)
+    return gaussian(counted, rng.uniform(0, 4), rng)

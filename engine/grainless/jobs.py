@@ -1,0 +1,28 @@
+"""A job is a generator: each `yield` reports the part done and is a place to cancel."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+T = TypeVar("T")
+Job = Generator[float, None, T]
+
+
+def finish(job: Generator[object, None, T]) -> T:
+    """Run `job` to its end, and return its result."""
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+
+def as_part(job: Job[T], index: int, count: int) -> Job[T]:
+    """`job` as number `index` of `count` equal parts of a larger one."""
+    while True:
+        try:
+            done = next(job)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        yield (index + done) / count

@@ -1,0 +1,36 @@
+"""Grainless's model file: the weights as safetensors, with a `Record` in the metadata."""
+
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from grainless.errors import GrainlessError
+from grainless.models.model import Model
+from grainless.models.record import read_record
+from grainless.networks import NoiseMeter, build_network
+from grainless.writing import write_atomically
+
+
+def save_model(model: Model, path: Path, compact: bool = False) -> None:
+    """`compact` stores the kernels in 16 bits, which halves the file."""
+    tensors = {
+        name: (tensor.half() if compact and tensor.ndim > 1 else tensor).cpu().contiguous()
+        for name, tensor in model.state_dict().items()
+    }
+    write_atomically(path, safetensors.torch.save(tensors, model.record.as_metadata()))
+
+
+def read_model(path: Path) -> Model:
+    record = read_record(path)
+    try:
+        # From bytes, so that the file is not left mapped, and can be replaced or removed.
+        tensors = safetensors.torch.load(path.read_bytes())
+        # Loading must not use up the caller's random numbers.
+        with torch.random.fork_rng(devices=[]):
+            network, meter = build_network(**record.network), NoiseMeter() if record.meter else None
+        model = Model(network, record.tasks, meter, path.stem, record.training)
+        model.load_state_dict(tensors)
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise GrainlessError(f"{path} is a damaged model file.") from error
+    return model.eval()

@@ -1,0 +1,17 @@
+"""The two families of restoring networks, and the noise meter."""
+
+from typing import Any
+
+from grainless.networks.base import Network
+from grainless.networks.dncnn import DnCNN
+from grainless.networks.meter import NoiseMeter
+from grainless.networks.multiscale import MultiScale
+
+__all__ = ["DnCNN", "MultiScale", "Network", "NoiseMeter", "build_network"]
+
+_FAMILIES: dict[str, type[Network]] = {"dncnn": DnCNN, "multiscale": MultiScale}
+
+
+def build_network(family: str, **shape: Any) -> Network:
+    """An untrained network from the `shape` that another one recorded."""
+    return _FAMILIES[family](**shape)

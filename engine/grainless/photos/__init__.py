@@ -1,0 +1,1 @@
+"""Photo files: opening them, and saving them with nothing lost."""

@@ -1,0 +1,35 @@
+"""Saving a photo."""
+
+from pathlib import Path
+
+from grainless.errors import about
+from grainless.photos import heif, jpeg, png, tiff, webp
+from grainless.photos.fitting import fit_metadata, fit_pixels
+from grainless.photos.formats import FORMATS
+from grainless.photos.photo import Photo
+from grainless.photos.targets import check_target, identity
+from grainless.writing import write_atomically
+
+
+def save_photo(
+    photo: Photo, path: Path, *, overwrite: bool = False, keep_location: bool = True
+) -> str | None:
+    """Write `photo` in the format that `path` names. Returns a sentence on what was lost, if anything."""
+    original = {identity(photo.path)} if photo.path else set()
+    format = check_target(path, original, overwrite)
+    lost = list(photo.unread)
+    pages = list(photo.pages if FORMATS[format].pages else photo.pages[:1])
+    lost.extend(["every page but the first"] * (len(pages) < len(photo.pages)))
+    with about(path):
+        pages = [fit_metadata(fit_pixels(page, format, lost), format, keep_location, lost) for page in pages]
+        encoders = {
+            "png": lambda: png.encode_png(pages[0]),
+            "tiff": lambda: tiff.encode_tiff(pages),
+            "jpeg": lambda: jpeg.encode_jpeg(pages[0]),
+            "webp": lambda: webp.encode_webp(pages[0], photo.lossless),
+            "avif": lambda: heif.encode_avif(pages[0]),
+        }
+        data = encoders[format]()
+    check_target(path, original, overwrite)  # again, as encoding takes a while
+    write_atomically(path, data)
+    return f"{path} is saved without {', '.join(dict.fromkeys(lost))}." if lost else None

@@ -1,0 +1,106 @@
+"""Restoring one picture, tile by tile."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from grainless.devices import choose_device
+from grainless.jobs import Job
+from grainless.models.catalog import SPECIALISTS, nearest_specialist
+from grainless.models.loading import describe_model, load_model
+from grainless.models.model import LEVEL_PER_SCALE
+from grainless.networks import NoiseMeter
+from grainless.picture import Picture
+from grainless.planes import Pixels
+from grainless.restoring.base import base_pixels, network_input
+from grainless.restoring.blend import blend
+from grainless.restoring.channels import residual_of
+from grainless.restoring.noise_level import measure_noise
+from grainless.restoring.runner import Notify, Runner
+from grainless.restoring.tiles import Rect, split
+from grainless.settings import Settings, check_size
+
+_TILE_ALIGNMENT = 64  # suits every network, and the window's pyramid
+
+
+@dataclass(frozen=True)
+class Restored:
+    picture: Picture
+    description: str
+    """The model and the settings, for the user and for the saved file."""
+
+
+class Restoration:
+    """One picture under one choice of model, task and noise level. Use it from one thread at a time."""
+
+    def __init__(self, picture: Picture, settings: Settings, notify: Notify) -> None:
+        self.picture, self.settings = picture, settings
+        check_size(picture.height * picture.width, settings.enlargement)
+        self.noise: float | None = None
+        """The level set or found, on the 0–255 scale. None if the model has no use for one."""
+        name = settings.model_name
+        describe_model(name).check_task(settings.task)
+        if name == SPECIALISTS:
+            self.noise = self._noise_level(None)
+            name = nearest_specialist(self.noise)
+        self.model = load_model(name)
+        self._level = LEVEL_PER_SCALE * settings.enlargement
+        if self.model.takes_noise:
+            self.noise = self._noise_level(self.model.meter)
+            self._level = self.noise / 255
+        self._runner = Runner(self.model.network, choose_device(settings.device), notify)
+        self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
+        self.tiles = split(self.area, self._runner.tile, _TILE_ALIGNMENT)
+        self.removed_type = np.dtype(np.float16 if picture.pixels.itemsize == 1 else np.float32)
+        """Precise enough for the picture, and small, since the window keeps it for every pixel."""
+
+    @property
+    def device(self) -> str:
+        return self._runner.device.type
+
+    def base(self, area: Rect) -> Pixels:
+        return base_pixels(self.picture, area, self.settings.enlargement)
+
+    def removed(self, tile: Rect) -> Pixels:
+        """What the model takes out of `tile` at full strength, as H×W×C light."""
+        network = self.model.network
+        read = tile.grown(network.margin) & self.area
+        pixels = network_input(self.picture, read, self.settings.enlargement)
+        keep = tile.inside(read)
+        residual = residual_of(
+            self.picture.light(pixels),
+            network.channels,
+            self.settings.task,
+            lambda damaged: self._runner.residual(damaged, keep, self._level),
+        )
+        removed = torch.from_numpy(residual).permute(1, 2, 0)
+        dtype = getattr(torch, self.removed_type.name)
+        return removed.to(dtype, memory_format=torch.contiguous_format).numpy()
+
+    def run(self, strengths: tuple[float, float], known: Pixels | None = None) -> Job[Restored]:
+        """Yield the part done after each tile. `known` is `removed` for the whole picture."""
+        source = self.picture.pixels
+        pixels = np.empty((self.area.height, self.area.width, source.shape[2]), source.dtype)
+        for count, tile in enumerate(self.tiles, 1):
+            removed = self.removed(tile) if known is None else known[tile.slices]
+            pixels[tile.slices] = blend(self.picture, self.base(tile), removed, strengths)
+            yield count / len(self.tiles)
+        return Restored(replace(self.picture, pixels=pixels), self._describe(strengths))
+
+    def _noise_level(self, meter: NoiseMeter | None) -> float:
+        if self.settings.noise is not None:
+            return float(self.settings.noise)
+        return measure_noise(self.picture, meter)
+
+    def _describe(self, strengths: tuple[float, float]) -> str:
+        settings = self.settings
+        facts = [settings.task, f"model {self.model.name}"]
+        if settings.enlargement > 1:
+            facts.append(f"scale {settings.enlargement}")
+        if self.noise is not None:
+            facts.append(f"noise level {self.noise:g}" + (" (auto)" if settings.noise is None else ""))
+        facts.append(f"strength {strengths[0]:g}")
+        if strengths[0] != strengths[1]:
+            facts.append(f"colour strength {strengths[1]:g}")
+        return ", ".join(facts)

@@ -1,0 +1,1 @@
+"""Scoring models: PSNR and SSIM, under the paper's protocol or on pairs."""

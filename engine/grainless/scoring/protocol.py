@@ -1,0 +1,47 @@
+"""Damaging a clean picture as the paper does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grainless.damage.jpeg import compress
+from grainless.damage.noise import gaussian
+from grainless.errors import GrainlessError
+from grainless.planes import Planes, luma
+from grainless.resampling import resize
+from grainless.settings import MAX_NOISE
+
+
+@dataclass(frozen=True)
+class Trial:
+    damaged: Planes
+    clean: Planes
+
+
+def rounded(planes: Planes) -> Planes:
+    """As 8 bits would hold them."""
+    result: Planes = np.rint(planes.clip(0, 1) * 255) / 255
+    return result
+
+
+def studio_luma(planes: Planes) -> Planes:
+    """Y of BT.601, from 16 to 235. A grey picture is left as it is."""
+    return planes if len(planes) == 1 else (luma(planes) * 219 + 16) / 255
+
+
+def damage(clean: Planes, task: str, amount: float, seed: int = 0) -> Trial:
+    """`amount` is σ, the JPEG quality or the scale, by the task. Noise is not clipped."""
+    if task == "denoise":
+        if not 0 <= amount <= MAX_NOISE:
+            raise GrainlessError(f"The noise to add must be from 0 to {MAX_NOISE}.")
+        return Trial(gaussian(clean, amount, np.random.default_rng(seed)), clean)
+    if task == "deblock":
+        if not 1 <= amount <= 100:
+            raise GrainlessError("The JPEG quality must be from 1 to 100.")
+        return Trial(compress(clean, int(amount)), clean)
+    scale = int(amount)
+    height, width = (side // scale for side in clean.shape[1:])
+    if min(height, width) < 3:
+        raise GrainlessError("The picture is too small to shrink.")
+    clean = clean[:, : height * scale, : width * scale]
+    return Trial(resize(clean, height, width), clean)

@@ -1,0 +1,148 @@
+"""From a user's `Request` to a run of the trainer, and from that run to a model and a verdict."""
+
+import copy
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from grainless.damage.mixes import MIXES, Mix, gaussian_mix
+from grainless.devices import choose_device
+from grainless.errors import GrainlessError
+from grainless.jobs import Job, finish
+from grainless.models.file import save_model
+from grainless.models.loading import load_model
+from grainless.models.model import Model
+from grainless.networks import DnCNN, MultiScale
+from grainless.picture import Picture
+from grainless.planes import Pixels, to_planes
+from grainless.restoring.restoration import Restoration
+from grainless.restoring.runner import Notify
+from grainless.settings import DEFAULT_MODELS, Settings
+from grainless.training import folders, samples
+from grainless.training.plan import Plan
+from grainless.training.request import PATCH_STEP, UNTRAINED, Request
+from grainless.training.trainer import Data, Training
+
+_MOST_CORRELATION = 0.15
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    request: Request
+    base: Model
+    training: Training | None
+    """None if the images cannot teach anything."""
+
+    def save(self) -> str:
+        """Write the best model so far, and say plainly how it compares with the base."""
+        training, name = self.training, self.request.base_name
+        save_model(training.best_model() if training else self.base, self.request.output)
+        if training is None:
+            return (
+                "The noise in these images is spread over neighbouring pixels, as in a camera's JPEGs, "
+                f"or is too faint, so they cannot teach a model alone. The weights of {name} were saved "
+                "unchanged. Clean images, or pairs, will work."
+            )
+        before, after = training.base_score, training.best_score
+        if training.is_finished:
+            self.request.checkpoint.unlink(missing_ok=True)
+        if after <= before:
+            return (
+                f"Training did not beat {name} on the held-back images, so its weights were saved unchanged."
+            )
+        if training.self_supervised:
+            fall = 100 * (1 - 10 ** ((before - after) / 10))
+            return f"The held-back self-supervised loss is {fall:.2g}% lower than with {name}."
+        return (
+            f"Held-back PSNR rose by {after - before:.2f} dB, from {before:.2f} with {name} to {after:.2f}."
+        )
+
+
+def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
+    """Read the images. Those that cannot be used are named through `notify`."""
+    device, base = choose_device(request.device), _base(request)
+    if request.noisy and request.clean:
+        items = folders.match_pairs(request.noisy, request.clean, notify)
+    else:
+        folder = request.noisy or request.clean
+        assert folder
+        items = [(file,) for file in folders.files_in(folder)]
+    groups = yield from folders.read_items(items, notify)
+    pictures, held_back = folders.hold_back(groups)
+    shortest = min(min(picture.shape[:2]) for picture in pictures + held_back)
+    patch = min(request.patch, shortest // PATCH_STEP * PATCH_STEP)
+
+    self_supervised = request.clean is None
+    if self_supervised:
+        if shortest < 48:
+            raise GrainlessError(
+                "The images are too small. With no clean ones, give some over 144 pixels a side."
+            )
+        if _neighbour_correlation(pictures) > _MOST_CORRELATION:
+            return FineTuning(request, base, None)
+        patch = min(patch, shortest // 2 // PATCH_STEP * PATCH_STEP)
+        sources, kind = map(samples.neighbouring, (pictures, held_back)), "noisy images"
+    elif request.noisy:
+        sources, kind = map(samples.pairing, (pictures, held_back)), "pairs"
+    else:
+        sources = map(samples.damaging, (pictures, held_back), [_mix(request)] * 2)
+        kind = f"clean images, with {request.damage} damage"
+        kind += " of σ {:g}–{:g}".format(*request.sigma) * (request.damage == "gaussian")
+    training, checking = sources
+    data = Data(training, checking, f"{len(groups)} {kind}", fingerprint(pictures), self_supervised)
+
+    crops = 1 if base.meter is None else min(4, request.batch)
+    usual_rate = 2e-3 if request.base in UNTRAINED else 1e-3 if request.noisy and request.clean else 2e-4
+    plan = Plan(
+        minutes=request.minutes,
+        learning_rate=request.learning_rate or usual_rate,
+        batch=request.batch // crops,
+        crops=crops,
+        patch=patch,
+        learns="network" if self_supervised else "all",
+    )
+    return FineTuning(request, base, Training(base, data, plan, device, request.checkpoint))
+
+
+def fingerprint(pictures: list[Pixels]) -> str:
+    return f"{zlib.crc32(b''.join(picture[::16, ::16].tobytes() for picture in pictures)):08x}"
+
+
+def _base(request: Request) -> Model:
+    name, tasks = request.base_name, (request.task,)
+    if name in UNTRAINED:
+        networks = dict(zip(UNTRAINED, (MultiScale, DnCNN, lambda: DnCNN(3, 20)), strict=True))
+        base = Model(networks[name](), tasks, name=name)
+    else:
+        found = load_model(name)
+        if request.noisy and request.clean:  # pairs do not say what their damage is
+            tasks = tuple(task for task in found.tasks if task != "upscale") or tasks
+        base = Model(found.network, tasks, found.meter, found.name, found.training_record)
+    default_meter = load_model(DEFAULT_MODELS["denoise"]).meter
+    base.meter = (base.meter or default_meter) if base.takes_noise else None
+    return copy.deepcopy(base)
+
+
+def _mix(request: Request) -> Mix:
+    if request.damage == "gaussian":
+        return gaussian_mix(*request.sigma)
+    return MIXES[{"camera": "camera", "jpeg": "deblock", "shrink": "upscale"}[request.damage]]
+
+
+def _neighbour_correlation(pictures: list[Pixels]) -> float:
+    """How alike the noise of neighbouring pixels is, judged by what the default model removes.
+
+    A pixel can only stand in for its neighbour's clean value if their noise is independent.
+    """
+    found = []
+    for pixels in pictures[:: -(-len(pictures) // 12)]:
+        noisy = to_planes(pixels[:384, :384]).transpose(1, 2, 0)
+        job = Restoration(Picture.from_array(noisy), Settings(device="cpu"), print).run((1, 1))
+        noise = noisy - finish(job).picture.pixels
+        if noise.std() > 0.5 / 255:
+            noise -= noise.mean()
+            found.append(
+                max((noise[1:] * noise[:-1]).mean(), (noise[:, 1:] * noise[:, :-1]).mean()) / noise.var()
+            )
+    return float(np.median(found)) if found else 1.0

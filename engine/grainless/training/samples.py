@@ -1,0 +1,125 @@
+"""Training samples: a few crops of one picture, damaged alike, beside their clean selves."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from grainless.damage.chance import log_uniform
+from grainless.damage.mixes import Mix
+from grainless.planes import Pixels, Planes, luma, to_planes
+from grainless.resampling import resize
+
+
+class Layout(NamedTuple):
+    crops: int
+    channels: int
+    patch: int
+
+
+class Sample(NamedTuple):
+    """Crops side by side in one strip."""
+
+    damaged: Planes
+    clean: Planes
+    scale: int = 1
+
+
+Source = Callable[[Layout, Generator], Sample]
+
+
+class Batch(NamedTuple):
+    """Pictures as samples×crops×C×H×W, and each sample's scale."""
+
+    damaged: Tensor
+    clean: Tensor
+    scale: Tensor
+
+
+def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device: torch.device) -> Batch:
+    damaged, clean, scales = zip(*(source(layout, rng) for _ in range(size)), strict=True)
+
+    def stack(strips: Sequence[Planes]) -> Tensor:
+        whole = torch.stack([torch.from_numpy(s).expand(layout.channels, -1, -1) for s in strips])
+        return torch.stack(whole.to(device).split(layout.patch, 3), 1)
+
+    return Batch(stack(damaged), stack(clean), torch.tensor(scales, device=device))
+
+
+def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
+    """Samples made by damaging clean `pictures`."""
+    shares = np.array([share.weight for share in mix])
+    sides = np.sqrt([picture.shape[0] * picture.shape[1] for picture in pictures])
+
+    def draw(layout: Layout, rng: Generator) -> Sample:
+        share = mix[rng.choice(len(mix), p=shares / shares.sum())]
+        picture = pictures[rng.choice(len(pictures), p=sides / sides.sum())]
+        varied = rng.random() < share.varied
+        if varied:
+            zoom = log_uniform(rng, 0.6, 2.2)
+        else:  # shrinking hides a picture's own noise and JPEG damage
+            zoom = rng.uniform(0.5, 0.9) if rng.random() < 0.35 else 1.0
+        clean = np.concatenate([_crop(picture, layout.patch, zoom, rng) for _ in range(layout.crops)], 2)
+        if varied:
+            clean = _regrade(clean, rng)
+        if layout.channels == 1 or rng.random() < share.grey:
+            clean = luma(clean)
+        return Sample(share.damage(clean, rng), clean, share.scale)
+
+    return draw
+
+
+def pairing(pairs: Sequence[Pixels]) -> Source:
+    """Samples cut from pictures that hold a damaged one's channels, then its clean one's."""
+
+    def draw(layout: Layout, rng: Generator) -> Sample:
+        pair = pairs[rng.integers(len(pairs))]
+        strip = np.concatenate([_crop(pair, layout.patch, 1, rng) for _ in range(layout.crops)], 2)
+        damaged, clean = np.split(strip, 2)
+        return Sample(luma(damaged), luma(clean)) if layout.channels == 1 else Sample(damaged, clean)
+
+    return draw
+
+
+def neighbouring(pictures: Sequence[Pixels]) -> Source:
+    """Samples from noisy pictures alone, after Neighbor2Neighbor (Huang et al. 2021).
+
+    Two neighbours from each 2×2 cell make two half-size pictures with independent noise, and one
+    stands in for the other's clean self.
+    """
+
+    def draw(layout: Layout, rng: Generator) -> Sample:
+        picture = pictures[rng.integers(len(pictures))]
+        strip = np.concatenate([_crop(picture, 2 * layout.patch, 1, rng) for _ in range(layout.crops)], 2)
+        strip = luma(strip) if layout.channels == 1 else strip
+        clockwise = np.stack([strip[:, y::2, x::2] for y, x in ((0, 0), (0, 1), (1, 1), (1, 0))])
+        first = rng.integers(4, size=(1, 1, *clockwise.shape[2:]))
+        second = (first + rng.choice([1, 3], first.shape)) % 4
+        return Sample(np.take_along_axis(clockwise, first, 0)[0], np.take_along_axis(clockwise, second, 0)[0])
+
+    return draw
+
+
+def _crop(picture: Pixels, patch: int, zoom: float, rng: Generator) -> Planes:
+    """A random square, turned and mirrored at random."""
+    height, width, _ = picture.shape
+    side = min(round(patch / zoom), height, width)
+    top, left = rng.integers(height - side + 1), rng.integers(width - side + 1)
+    square = np.rot90(picture[top : top + side, left : left + side], int(rng.integers(4)))
+    planes = to_planes(np.ascontiguousarray(square[::-1] if rng.random() < 0.5 else square))
+    return planes if side == patch else resize(planes, patch, patch).clip(0, 1)
+
+
+def _regrade(clean: Planes, rng: Generator) -> Planes:
+    if rng.random() < 0.3:
+        clean = clean[rng.permutation(len(clean))]
+    if rng.random() < 0.3:
+        brightness = luma(clean)
+        clean = brightness + (clean - brightness) * rng.uniform(0.5, 1.8)
+    exposure = log_uniform(rng, 0.25, 1.3) if rng.random() < 0.5 else 1.0
+    tint = np.exp(rng.normal(0, 0.08, (len(clean), 1, 1))).astype(np.float32)
+    graded: Planes = (clean * tint * exposure).clip(0, 1) ** log_uniform(rng, 0.75, 1.4)
+    return graded

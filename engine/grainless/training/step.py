@@ -1,0 +1,114 @@
+"""One step of learning: the loss, the optimisers and mixed precision."""
+
+from typing import Any
+
+import torch
+from pytorch_optimizer import SOAP
+from torch import Tensor, nn
+
+from grainless.models.model import LEVEL_PER_SCALE, Model
+from grainless.networks.meter import FLOOR
+from grainless.training.samples import Batch
+
+_ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
+_LEVEL_DOUBT = 0.15  # the meter is never exact, so the network learns with levels about this far off
+
+
+def true_levels(model: Model, batch: Batch) -> Tensor:
+    """What the network should be told about each sample."""
+    if not model.takes_noise:
+        return batch.scale * LEVEL_PER_SCALE
+    return (batch.damaged - batch.clean).square().flatten(1).mean(1).sqrt()
+
+
+@torch.no_grad()
+def auto_levels(model: Model, batch: Batch) -> Tensor:
+    """What the network would be told on Auto."""
+    return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
+
+
+def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
+    crops = batch.damaged.shape[1]
+    residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
+    return batch.damaged - residual.unflatten(0, (-1, crops))
+
+
+def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
+    """The mean squared error of each sample once restored."""
+    return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
+
+
+def _fast_type(device: torch.device) -> torch.dtype | None:
+    """The 16-bit type to train in, or None where the device has none that is quicker."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return None
+
+
+def _as_matrices(weight: Tensor) -> Tensor:
+    """A kernel viewed as out × taps × in. SOAP is quicker on three axes than on four."""
+    return weight.permute(0, 2, 3, 1).flatten(1, 2) if weight.ndim == 4 else weight
+
+
+class Learner:
+    """Moves `model` to `device` and updates it in place: SOAP on kernels, Adam on the rest."""
+
+    def __init__(self, model: Model, device: torch.device, learns: str = "all") -> None:
+        self._model, self._device, self._learns = model, device, learns
+        self._type = _fast_type(device)
+        self._scaler = torch.amp.GradScaler(device.type, enabled=self._type == torch.float16)
+        model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._parts = [part for name, part in model.named_children() if learns in (name, "all")]
+        weights = [weight for part in self._parts for weight in part.parameters()]
+        self._kernels = [(weight, _as_matrices(weight.detach())) for weight in weights if weight.ndim > 1]
+        self._optimizers: list[torch.optim.Optimizer] = [
+            SOAP(
+                [view for _, view in self._kernels],
+                betas=(0.95, 0.99),
+                weight_decay=0.01,
+                precondition_frequency=20,
+            ),
+            torch.optim.Adam([weight for weight in weights if weight.ndim <= 1], betas=(0.9, 0.99)),
+        ]
+
+    def _losses(self, batch: Batch, doubts: Tensor) -> list[Tensor]:
+        model, losses = self._model.train(), []
+        levels = auto_levels(model, batch) if self._learns == "network" else true_levels(model, batch)
+        if model.network in self._parts:
+            told = levels * torch.exp(_LEVEL_DOUBT * doubts) if model.takes_noise else levels
+            with torch.autocast(self._device.type, self._type, enabled=self._type is not None):
+                errors = squared_errors(model, batch, told)
+            # With the logarithm, light damage counts as much as heavy damage, as it does in PSNR.
+            losses.append(torch.log(errors + _ERROR_FLOOR).mean())
+        if model.meter is not None and model.meter in self._parts:
+            readings = model.meter(batch.damaged)
+            losses.append(nn.functional.smooth_l1_loss(readings, torch.log(levels + FLOOR), beta=0.1))
+        return losses
+
+    def step(self, batch: Batch, learning_rate: float, doubts: Tensor) -> float:
+        """Learn from `batch`, and return its loss. `doubts` is one normal draw a sample."""
+        losses = self._losses(batch, doubts)
+        self._model.zero_grad()
+        self._scaler.scale(torch.stack(losses).sum()).backward()  # type: ignore[no-untyped-call]
+        for weight, view in self._kernels:
+            assert weight.grad is not None
+            view.grad = _as_matrices(weight.grad)
+        for optimizer in self._optimizers:
+            self._scaler.unscale_(optimizer)
+        sizes = [nn.utils.clip_grad_norm_(part.parameters(), 1.0) for part in self._parts]
+        if torch.stack(sizes).isfinite().all():
+            for optimizer in self._optimizers:
+                optimizer.param_groups[0]["lr"] = learning_rate
+                optimizer.step()
+        self._scaler.update()
+        return losses[0].item()
+
+    def state(self) -> list[dict[str, Any]]:
+        return [optimizer.state_dict() for optimizer in self._optimizers]
+
+    def resume(self, state: list[dict[str, Any]]) -> None:
+        for optimizer, saved in zip(self._optimizers, state, strict=True):
+            optimizer.load_state_dict(saved)

@@ -1,0 +1,189 @@
+"""The one trainer, behind the bundled models, the `train` command and the dialog."""
+
+import copy
+import math
+import time
+from collections.abc import Generator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from grainless.errors import GrainlessError
+from grainless.models.model import Model
+from grainless.planes import Planes
+from grainless.training.checkpoint import read_checkpoint, save_checkpoint
+from grainless.training.plan import Plan
+from grainless.training.samples import Layout, Source, draw_batch
+from grainless.training.step import Learner, auto_levels, restored, squared_errors
+
+_CHECKPOINT_SECONDS = 30
+_CHECKS = 20  # scorings of the held-back samples in a run, at most
+_CHECK_SHARE = 0.08  # and the most of the time that they may take
+_DIVERGED_AFTER = 10  # steps in a row with a loss that is not a number
+
+
+@dataclass(frozen=True)
+class Data:
+    training: Source
+    held_back: Source
+    description: str
+    """Goes into the model file, so it names no path."""
+    fingerprint: str
+    """Differs when the pictures do."""
+    self_supervised: bool = False
+    """Whether the samples' "clean" side is noisy too."""
+    checks: int = 96
+    """How many held-back samples are scored."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    done: float
+    """From 0 to 1."""
+    seconds: float
+    loss: float
+    score: float | None
+    """-10·log₁₀ of the held-back error, if it was measured after this step. Given clean pictures, PSNR."""
+
+
+class Training:
+    """A run that improves a copy of `base`. It goes on from `checkpoint` if that exists."""
+
+    def __init__(self, base: Model, data: Data, plan: Plan, device: torch.device, checkpoint: Path) -> None:
+        self._data, self._plan, self._device, self._checkpoint = data, plan, device, checkpoint
+        self._job = f"{base.name} {base.network.shape} {data.description} {data.fingerprint}"
+        self._model = copy.deepcopy(base)
+        self._learner = Learner(self._model, device, plan.learns)
+        self._best = copy.deepcopy(base).cpu()
+        layout = self._layout(plan.patch_at(1))
+        self._held_back = [
+            draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
+            for index in range(data.checks // 4)
+        ]
+        self.step, self.seconds = 0, 0.0
+        self.base_score = self.best_score = -math.inf
+        self._best_step = 0
+        self.self_supervised = data.self_supervised
+        if checkpoint.exists():
+            self._resume()
+
+    def run(self) -> Generator[Progress, None, None]:
+        """Train, yielding after each step. To stop, close the generator: the run can be resumed."""
+        torch.set_flush_denormal(True)
+        if self.step == 0:
+            self.base_score = self.best_score = self._score()
+            self._save()  # so that an output that cannot be written is known at once
+        done = checked_at = self._plan.fraction_done(self.step, self.seconds)
+        saved_at, next_check, failures = self.seconds, 0.0, 0
+        try:
+            while done < 1:
+                started = time.monotonic()
+                loss, score = self._learn(done), None
+                failures = 0 if math.isfinite(loss) else failures + 1
+                if failures == _DIVERGED_AFTER:
+                    raise GrainlessError("Training diverged. Try again with a lower learning rate.")
+                learned = time.monotonic()
+                self.seconds += learned - started
+                done = self._plan.fraction_done(self.step, self.seconds)
+                if done == 1 or (done >= checked_at + 1 / _CHECKS and self.seconds >= next_check):
+                    score, checked_at = self._keep_if_best(), done
+                    spent = time.monotonic() - learned
+                    self.seconds += spent
+                    next_check = self.seconds + spent / _CHECK_SHARE
+                if done == 1 or self.seconds >= saved_at + _CHECKPOINT_SECONDS:
+                    self._save()
+                    saved_at = self.seconds
+                yield Progress(self.step, done, self.seconds, loss, score)
+        except GeneratorExit:
+            self._keep_if_best()
+            self._save()
+            raise
+        finally:
+            torch.set_flush_denormal(False)
+
+    def describe(self, score: float) -> str:
+        """A `Progress.score` in words, beside the base's."""
+        if self.self_supervised:
+            now, base = (10 ** (-value / 10) for value in (score, self.base_score))
+            return f"held-back self-supervised loss {now:.4g} (base {base:.4g})"
+        return f"held-back PSNR {score:.2f} dB (base {self.base_score:.2f})"
+
+    @property
+    def is_finished(self) -> bool:
+        return self._plan.fraction_done(self.step, self.seconds) == 1
+
+    @torch.no_grad()
+    def preview(self) -> tuple[Planes, Planes]:
+        """The most damaged of a few held-back crops, and what the present weights make of it."""
+        model, batch = self._model.eval(), self._held_back[0]
+        worst = (batch.damaged - batch.clean).square().mean((2, 3, 4)).argmax()
+        after = restored(model, batch, auto_levels(model, batch))
+        return batch.damaged.flatten(0, 1)[worst].cpu().numpy(), after.flatten(0, 1)[worst].cpu().numpy()
+
+    def best_model(self) -> Model:
+        """The weights that scored best so far, which are the base's if nothing beat them."""
+        best = copy.deepcopy(self._best)
+        if self._best_step:
+            run = {
+                **asdict(self._plan),
+                "from": best.name,
+                "data": self._data.description,
+                "steps": self._best_step,
+                "minutes": round(self.seconds / 60, 2),
+                "held_back_score": round(self.best_score, 3),
+            }
+            best.training_record = (*best.training_record, run)
+        return best
+
+    def _layout(self, patch: int) -> Layout:
+        return Layout(self._plan.crops, self._model.network.channels, patch)
+
+    def _learn(self, done: float) -> float:
+        # Seeded by the step, so a resumed run sees the samples that an unbroken one would.
+        rng = np.random.default_rng([self._plan.seed, self.step, 1])
+        layout = self._layout(self._plan.patch_at(done))
+        batch = draw_batch(self._data.training, self._plan.batch, layout, rng, self._device)
+        doubts = torch.tensor(rng.standard_normal(self._plan.batch, np.float32), device=self._device)
+        loss = self._learner.step(batch, self._plan.learning_rate_at(self.step, done), doubts)
+        self.step += 1
+        return loss
+
+    @torch.no_grad()
+    def _score(self) -> float:
+        """The mean over the held-back samples, with the level found as it is on Auto."""
+        model = self._model.eval()
+        errors = [squared_errors(model, batch, auto_levels(model, batch)) for batch in self._held_back]
+        # Rounding to 8 bits is the floor, or one untouched sample would outweigh all others.
+        return float(-10 * torch.log10(torch.cat(errors) + 1 / 12 / 255**2).mean())
+
+    def _keep_if_best(self) -> float:
+        score = self._score()
+        if score > self.best_score:
+            self.best_score, self._best_step = score, self.step
+            self._best.load_state_dict(self._model.state_dict())
+        return score
+
+    def _save(self) -> None:
+        state = {
+            "weights": self._model.state_dict(),
+            "best_weights": self._best.state_dict(),
+            "optimizers": self._learner.state(),
+            "step": self.step,
+            "best_step": self._best_step,
+            "seconds": self.seconds,
+            "base_score": self.base_score,
+            "best_score": self.best_score,
+        }
+        save_checkpoint(self._checkpoint, self._job, state)
+
+    def _resume(self) -> None:
+        state = read_checkpoint(self._checkpoint, self._job)
+        self._model.load_state_dict(state["weights"])
+        self._best.load_state_dict(state["best_weights"])
+        self._learner.resume(state["optimizers"])
+        self.step, self._best_step = state["step"], state["best_step"]
+        self.seconds = state["seconds"]
+        self.base_score, self.best_score = state["base_score"], state["best_score"]
