@@ -1,6 +1,7 @@
 """A job is a generator: each `yield` reports the part done and is a place to cancel."""
 
 from collections.abc import Generator
+from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -19,10 +20,11 @@ def finish(job: Generator[object, None, T]) -> T:
 
 def as_part(job: Job[T], index: int, count: int) -> Job[T]:
     """`job` as number `index` of `count` equal parts of a larger one."""
-    while True:
-        try:
-            done = next(job)
-        except StopIteration as end:
-            result: T = end.value
-            return result
-        yield (index + done) / count
+    with closing(job):
+        while True:
+            try:
+                done = next(job)
+            except StopIteration as end:
+                result: T = end.value
+                return result
+            yield (index + done) / count

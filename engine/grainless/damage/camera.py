@@ -1,6 +1,9 @@
 """Simulated camera noise: a sensor's, then what a camera or a RAW developer makes of it."""
 
+import math
+
 import numpy as np
+import torch
 from numpy.random import Generator
 
 from grainless.damage.chance import (
@@ -71,12 +74,24 @@ def _sensor_noise(clean: Planes, amount: float, rng: Generator) -> Planes:
         draws += rng.uniform(0, 0.25) * white_noise(rng, *band)
     if rng.random() < 0.08:  # hot pixels
         draws += (rng.random(draws.shape) < log_uniform(rng, 1e-4, 3e-3)) * np.float32(rng.uniform(4, 10))
-    noise = np.sqrt(variance) * draws
+    spread = np.sqrt(variance)
+    noise = spread * draws
     if rng.random() < 0.5:  # some developers clip at black before they demosaic
-        noise = np.maximum(noise, -sensor)
+        noise = _clipped_at_black(sensor, noise, spread)
     noisy = (linear + mix_channels(to_srgb, _demosaic(noise, rng))).clip(0)
     developed: Planes = ((noisy + toe) ** (1 / gamma) - black) / span
     return developed - clean
+
+
+def _clipped_at_black(signal: Planes, noise: Planes, spread: Planes) -> Planes:
+    """`noise` made lopsided as clipping does, but with its mean still zero.
+
+    Clipping also lifts the shadows, but a model that learned to undo that would shift their colour.
+    """
+    ratio = torch.from_numpy(signal / spread)
+    mean = ratio * torch.special.ndtr(ratio) + torch.exp(-(ratio**2) / 2) / math.sqrt(2 * math.pi)
+    clipped: Planes = np.maximum(signal + noise, 0) * (ratio / mean).numpy() - signal
+    return clipped
 
 
 def _demosaic(noise: Planes, rng: Generator) -> Planes:

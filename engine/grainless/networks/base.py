@@ -15,6 +15,8 @@ class Network(nn.Module):
     """1 for grey, 3 for colour."""
     margin: int
     """Pixels that a tile reads beyond what it keeps. A multiple of `alignment`."""
+    tile: int
+    """The side of a tile on the CPU. Larger ones waste less on margins, but need more memory."""
     alignment: int = 1
     """Heights, widths and tile corners are multiples of this."""
     shape: dict[str, Any]

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from grainless.networks.base import Network
+from grainless.networks.layers import Conv
 
 BATCH_NORM_EPS = 1e-4  # KAIR's value, which its state dicts do not record
 
@@ -18,6 +19,8 @@ class DnCNN(Network):
     identity and the last one small, which trains far sooner on a CPU. With `takes_level` it has
     FDnCNN's extra input plane, and without `residual` its layers predict the picture itself.
     """
+
+    tile = 512
 
     def __init__(
         self,
@@ -40,17 +43,14 @@ class DnCNN(Network):
             "takes_level": takes_level,
             "residual": residual,
         }
-        self.layers = nn.Sequential(
-            nn.Conv2d(channels + takes_level, width, 3, padding=1), nn.ReLU(inplace=True)
-        )
+        self.layers = nn.Sequential(Conv(channels + takes_level, width, relu=True))
         for _ in range(depth - 2):
-            middle = nn.Conv2d(width, width, 3, padding=1, bias=not batch_norm)
+            middle = Conv(width, width, relu=not batch_norm, bias=not batch_norm)
             middle.weight.data.mul_(0.3)[:, :, 1, 1] += torch.eye(width)
             self.layers.append(middle)
             if batch_norm:
-                self.layers.append(nn.BatchNorm2d(width, eps=BATCH_NORM_EPS))
-            self.layers.append(nn.ReLU(inplace=True))
-        last = nn.Conv2d(width, channels, 3, padding=1)
+                self.layers.extend([nn.BatchNorm2d(width, eps=BATCH_NORM_EPS), nn.ReLU(inplace=True)])
+        last = Conv(width, channels)
         last.weight.data *= 0.1
         self.layers.append(last)
 
@@ -64,13 +64,14 @@ class DnCNN(Network):
     def for_inference(self) -> "DnCNN":
         """A copy with each batch norm folded into the convolution before it."""
         folded = copy.deepcopy(self).eval()
-        layers: list[nn.Module] = []
+        layers: list[Conv] = []
         for layer in folded.layers:
-            if isinstance(layer, nn.BatchNorm2d):
-                assert isinstance(layers[-1], nn.Conv2d)
+            if isinstance(layer, Conv):
+                layers.append(layer)
+            elif isinstance(layer, nn.BatchNorm2d):
                 layers[-1] = fuse_conv_bn_eval(layers[-1], layer)
             else:
-                layers.append(layer)
+                layers[-1].relu = True
         folded.layers = nn.Sequential(*layers)
         folded.shape["batch_norm"] = False
         return folded

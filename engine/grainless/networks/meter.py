@@ -12,7 +12,8 @@ FLOOR = 0.3 / 255
 """Levels are compared as log(level + FLOOR), so differences far below one grey step count little."""
 
 _SHRINKS = (1, 2, 4)
-_FILTERS = 24
+_FILTERS = 32
+_CELL = 16
 _WIDTH = 96
 
 
@@ -39,7 +40,7 @@ class NoiseMeter(nn.Module):
         """From N×crops×C×H×W pixels, grey or colour, N values of log(level + FLOOR)."""
         pixels = crops.flatten(0, 1).expand(-1, 3, -1, -1) - 0.5
         pixels = pixels.contiguous(memory_format=torch.channels_last)
-        cells = (max(1, pixels.shape[2] // 32), max(1, pixels.shape[3] // 32))
+        cells = (max(1, pixels.shape[2] // _CELL), max(1, pixels.shape[3] // _CELL))
         facts = [functional.adaptive_avg_pool2d(pixels, cells) * 3]
         for shrink, kernel in zip(_SHRINKS, self.filters, strict=True):
             answer = functional.conv2d(

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from grainless.networks.base import Network
+from grainless.networks.layers import Conv, Double, Halve
 
 _LEVEL_OFFSET = 0.02  # keeps edges from growing without bound as the level nears zero
 
@@ -17,13 +18,26 @@ class Block(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.second = nn.Conv2d(width, width, 3, padding=1)
+        self.first = Conv(width, width, relu=True)
+        self.second = Conv(width, width)
         self.second.weight.data *= 0.1
 
     def forward(self, features: Tensor) -> Tensor:
-        change: Tensor = self.second(self.first(features).relu_())
-        return change.add_(features)
+        changed: Tensor = self.second(self.first(features), plus=features)
+        return changed
+
+
+class Head(Conv):
+    """Reads 12 planes of detail, 3 of colour and 1 for the level."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(16, width, edges="replicate")
+
+    def kernel(self) -> Tensor:
+        # The detail's kernels sum to zero, or brightness over a small level would swamp it.
+        by_colour = self.weight[:, :12].unflatten(1, (3, 4))
+        by_colour = by_colour - by_colour.mean((2, 3, 4), keepdim=True)
+        return torch.cat([by_colour.flatten(1, 2), self.weight[:, 12:]], 1)
 
 
 class MultiScale(Network):
@@ -34,6 +48,7 @@ class MultiScale(Network):
     """
 
     channels = 3
+    tile = 960
 
     def __init__(self, widths: Sequence[int] = (48, 64, 128), blocks: Sequence[int] = (1, 2, 3)) -> None:
         super().__init__()
@@ -41,13 +56,13 @@ class MultiScale(Network):
         self.alignment = 2 ** len(widths)
         self.margin = 8 * self.alignment
         stages = list(zip(widths, blocks, strict=True))
-        self.head = nn.Conv2d(16, widths[0], 3)
+        self.head = Head(widths[0])
         self.encoders = nn.ModuleList(_stage(*stage) for stage in stages[:-1])
-        self.downs = nn.ModuleList(nn.Conv2d(a, b, 2, stride=2) for a, b in pairwise(widths))
+        self.downs = nn.ModuleList(Halve(a, b) for a, b in pairwise(widths))
         self.bottom = _stage(*stages[-1])
-        self.ups = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, stride=2) for a, b in pairwise(widths))
+        self.ups = nn.ModuleList(Double(b, a) for a, b in pairwise(widths))
         self.decoders = nn.ModuleList(_stage(*stage) for stage in stages[:-1])
-        self.tail = nn.Conv2d(widths[0], 12, 3, padding=1)
+        self.tail = Conv(widths[0], 12)
         self.tail.weight.data *= 0.1
 
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
@@ -62,22 +77,17 @@ class MultiScale(Network):
             features = down(skips[-1])
         features = self.bottom(features)
         for up, decoder in zip(self.ups[::-1], self.decoders[::-1], strict=True):
-            features = decoder(up(features).add_(skips.pop()))
-        return functional.pixel_shuffle(self.tail(features), 2).float() * level
+            features = decoder(up(features, plus=skips.pop()))
+        return functional.pixel_shuffle(self.tail(features) * level, 2)
 
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
-        """The first features, from 12 planes of detail, 3 of colour and 1 for the level."""
-        centred = damaged - 0.5
-        detail = functional.pixel_unshuffle(centred / (level + _LEVEL_OFFSET), 2)
-        colour = 2 * functional.avg_pool2d(centred, 2)
-        amount = (torch.log(level + 0.002) / 2 + 1.6).expand_as(colour[:, :1])
-        planes = functional.pad(torch.cat([detail, colour, amount], 1), (1, 1, 1, 1), "replicate")
-        # The detail's kernels sum to zero, or brightness over a small level would swamp it.
-        by_colour = self.head.weight[:, :12].unflatten(1, (3, 4))
-        by_colour = by_colour - by_colour.mean((2, 3, 4), keepdim=True)
-        kernel = torch.cat([by_colour.flatten(1, 2), self.head.weight[:, 12:]], 1)
-        planes = planes.contiguous(memory_format=torch.channels_last)
-        return functional.conv2d(planes, kernel, self.head.bias)
+        cells = functional.pixel_unshuffle(damaged.contiguous(memory_format=torch.channels_last), 2)
+        cells = cells.permute(0, 2, 3, 1).sub_(0.5)
+        colour = cells @ torch.eye(3, device=cells.device).repeat_interleave(4, 0).div_(2)
+        amount = (torch.log(level + 0.002) / 2 + 1.6).expand_as(colour[..., :1])
+        planes = torch.cat([cells.div_(level + _LEVEL_OFFSET), colour, amount], 3)
+        features: Tensor = self.head(planes.permute(0, 3, 1, 2))
+        return features
 
 
 def _stage(width: int, blocks: int) -> nn.Sequential:

@@ -12,7 +12,11 @@ BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, DOUBLE = 1, 2, 3, 4, 5, 7, 12
 EXIF, GPS, INTEROPERABILITY = 34665, 34853, 40965
 
 _CODES = dict(
-    zip((*range(1, 14), 16, 17, 18, 129), ["B", "B", "H", "I", "2I", "b", "B", "h", "i", "2i", "f", "d", "I", "Q", "q", "Q", "B"], strict=True)
+    zip(
+        (*range(1, 14), 16, 17, 18, 129),
+        ["B", "B", "H", "I", "2I", "b", "B", "h", "i", "2i", "f", "d", "I", "Q", "q", "Q", "B"],
+        strict=True,
+    )
 )
 
 

@@ -27,7 +27,7 @@ _FURTHEST_MAKER_NOTE = 1 << 20
 # Tags that say how one file stores its pixels, or that hold what `Metadata` keeps apart.
 _STORAGE = {
     *range(254, 269), 273, *range(277, 282), 284, *range(288, 294), 301, 317, *range(320, 348),
-    *range(512, 533), 700, 32995, 32996, 32997, 32998, 33421, 33422, 33723, 34377, 34675,
+    *range(512, 531), 532, 700, 32995, 32996, 32997, 32998, 33421, 33422, 33723, 34377, 34675,
     37724, 50341, *range(50674, 53000),
 }  # fmt: skip
 

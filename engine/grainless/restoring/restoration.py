@@ -1,5 +1,7 @@
 """Restoring one picture, tile by tile."""
 
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,10 +20,10 @@ from grainless.restoring.blend import blend
 from grainless.restoring.channels import residual_of
 from grainless.restoring.noise_level import measure_noise
 from grainless.restoring.runner import Notify, Runner
-from grainless.restoring.tiles import Rect, split
+from grainless.restoring.tiles import Rect
+from grainless.restoring.threads import in_parallel
+from grainless.fast import buffers
 from grainless.settings import Settings, check_size
-
-_TILE_ALIGNMENT = 64  # suits every network, and the window's pyramid
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Restored:
 
 
 class Restoration:
-    """One picture under one choice of model, task and noise level. Use it from one thread at a time."""
+    """One picture under one choice of model, task and noise level."""
 
     def __init__(self, picture: Picture, settings: Settings, notify: Notify) -> None:
         self.picture, self.settings = picture, settings
@@ -51,7 +53,7 @@ class Restoration:
             self._level = self.noise / 255
         self._runner = Runner(self.model.network, choose_device(settings.device), notify)
         self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
-        self.tiles = split(self.area, self._runner.tile, _TILE_ALIGNMENT)
+        self.tiles, self._threads = self._runner.plan(self.area)
         self.removed_type = np.dtype(np.float16 if picture.pixels.itemsize == 1 else np.float32)
         """Precise enough for the picture, and small, since the window keeps it for every pixel."""
 
@@ -78,14 +80,25 @@ class Restoration:
         dtype = getattr(torch, self.removed_type.name)
         return removed.to(dtype, memory_format=torch.contiguous_format).numpy()
 
+    def each_tile(self, work: Callable[[Rect], None], tiles: Iterable[Rect]) -> Job[None]:
+        """Do `work` on `tiles`, which are `self.tiles` in any order, on all cores."""
+        try:
+            with closing(in_parallel(work, tiles, self._threads)) as results:
+                for count, _ in enumerate(results, 1):
+                    yield count / len(self.tiles)
+        finally:
+            buffers.release()
+
     def run(self, strengths: tuple[float, float], known: Pixels | None = None) -> Job[Restored]:
         """Yield the part done after each tile. `known` is `removed` for the whole picture."""
         source = self.picture.pixels
         pixels = np.empty((self.area.height, self.area.width, source.shape[2]), source.dtype)
-        for count, tile in enumerate(self.tiles, 1):
+
+        def finish_tile(tile: Rect) -> None:
             removed = self.removed(tile) if known is None else known[tile.slices]
             pixels[tile.slices] = blend(self.picture, self.base(tile), removed, strengths)
-            yield count / len(self.tiles)
+
+        yield from self.each_tile(finish_tile, self.tiles)
         return Restored(replace(self.picture, pixels=pixels), self._describe(strengths))
 
     def _noise_level(self, meter: NoiseMeter | None) -> float:

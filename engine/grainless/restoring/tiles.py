@@ -1,7 +1,9 @@
 """Cutting a picture into tiles. Plain geometry."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
+
+_OVERHEAD = 10_000  # what starting a tile costs, in pixels
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,29 @@ class Rect:
         )
 
 
-def split(area: Rect, side: int, alignment: int) -> list[Rect]:
-    """Tiles of about equal size, row by row, at most `side` long and cut at multiples of `alignment`."""
+def split(area: Rect, side: int, alignment: int = 1, margin: int = 0, threads: int = 1) -> list[Rect]:
+    """Tiles of at most about `side`² pixels, row by row, cut at multiples of `alignment`.
 
-    def cuts(start: int, end: int) -> list[int]:
-        units = -(-(end - start) // alignment)
-        count = -(-units // max(1, side // alignment))
-        return [start + units * index // count * alignment for index in range(count)] + [end]
+    Of the grids that would do, it is the one that `threads` finish soonest, margins counted.
+    """
+    tall, wide = (-(-length // alignment) for length in (area.height, area.width))
 
+    def cost(grid: tuple[int, int]) -> float:
+        rows, columns = grid
+        height = area.height / rows + margin * min(rows - 1, 2)
+        width = area.width / columns + margin * min(columns - 1, 2)
+        return -(-rows * columns // threads) * (height * width + _OVERHEAD)
+
+    def counts(length: int, units: int) -> range:
+        usual = -(-length // side)
+        return range(max(1, min(usual * 3 // 4, units)), min(usual + threads, units) + 1)
+
+    grids = list(product(counts(area.height, tall), counts(area.width, wide)))
+    rows, columns = min([g for g in grids if area.area <= g[0] * g[1] * side**2] or grids[-1:], key=cost)
+    tops = [area.top + tall * row // rows * alignment for row in range(rows)]
+    lefts = [area.left + wide * column // columns * alignment for column in range(columns)]
     return [
         Rect(top, left, bottom, right)
-        for top, bottom in pairwise(cuts(area.top, area.bottom))
-        for left, right in pairwise(cuts(area.left, area.right))
+        for top, bottom in pairwise([*tops, area.bottom])
+        for left, right in pairwise([*lefts, area.right])
     ]

@@ -21,18 +21,18 @@ RECIPES = {
         "denoise",
         "photo",
         MultiScale,
-        (Plan(minutes=143, learning_rate=1.6e-3, batch=8, final_patch=96),),
+        (Plan(minutes=140, learning_rate=1.6e-3, batch=8, final_patch=96),),
     ),
     "deblock": Recipe(
         "deblock",
         "deblock",
         MultiScale,
-        (Plan(minutes=48, learning_rate=2e-3, batch=24, crops=1, final_patch=96),),
+        (Plan(steps=13000, learning_rate=2e-3, batch=24, crops=1, final_patch=96),),
     ),
     "upscale": Recipe(
         "upscale",
         "upscale",
         "deblock",
-        (Plan(minutes=70, learning_rate=2e-3, batch=20, crops=1, patch=72, final_patch=96),),
+        (Plan(steps=12000, learning_rate=2e-3, batch=20, crops=1, patch=72, final_patch=96),),
     ),
 }

@@ -1,0 +1,47 @@
+"""Memory that is used again. Fresh pages for each layer would cost as much as the layer."""
+
+import threading
+import weakref
+from collections import deque
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from grainless.planes import Planes
+
+_ALIGNMENT = 16  # floats in a cache line
+_KEPT = 1 << 24  # floats kept between jobs
+
+_free: list[Planes] = []
+_returned: deque[Planes] = deque()  # a finalizer may run on a thread that holds the lock
+_lock = threading.Lock()
+
+
+def _collect() -> None:
+    while _returned:
+        _free.append(_returned.pop())
+    _free.sort(key=len)
+
+
+def empty(size: int) -> Tensor:
+    """`size` floats, which come back when the tensor and its views are gone."""
+    needed = size + _ALIGNMENT
+    with _lock:
+        _collect()
+        fitting = next((n for n, buffer in enumerate(_free) if needed <= len(buffer) <= 6 * needed), None)
+        if fitting is None:  # with room to spare, as tiles differ a little in size
+            _free[:] = [buffer for buffer in _free if not needed / 1.5 < len(buffer) < needed]
+        buffer = np.empty(needed * 9 // 8, np.float32) if fitting is None else _free.pop(fitting)
+    start = -buffer.ctypes.data // 4 % _ALIGNMENT
+    view = buffer[start : start + size]
+    weakref.finalize(view, _returned.append, buffer)
+    return torch.from_numpy(view)
+
+
+def release() -> None:
+    """Give back all but what a small photo needs."""
+    with _lock:
+        _collect()
+        while sum(map(len, _free)) > _KEPT:
+            _free.pop()

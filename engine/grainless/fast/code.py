@@ -1,0 +1,159 @@
+"""A thin layer over llvmlite, so that vector code reads as arithmetic."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import binding, ir
+
+INTEGER, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
+_C_TYPES = {INTEGER: ctypes.c_int64, FLOAT: ctypes.c_float, POINTER: ctypes.c_void_p}
+
+
+def host_vectors() -> tuple[int, int]:
+    """How many floats a vector register holds, and how many such registers there are."""
+    features = binding.get_host_cpu_features()
+    if features.get("avx512f"):
+        return 16, 32
+    if features.get("avx"):
+        return 8, 16
+    return 4, 16 if features.get("sse2") else 32
+
+
+class Value:
+    """An integer, a vector of floats or a pointer to floats, in the function being written."""
+
+    def __init__(self, code: "Code", raw: Any) -> None:
+        self.code, self.raw = code, raw
+
+    def _apply(self, operation: str, other: "Value | float") -> "Value":
+        builder, right = self.code.builder, self.code.raw(other, self.raw.type)
+        if isinstance(self.raw.type, ir.VectorType):
+            return Value(self.code, getattr(builder, f"f{operation}")(self.raw, right, flags=("contract",)))
+        return Value(self.code, getattr(builder, operation)(self.raw, right))
+
+    def __add__(self, other: "Value | float") -> "Value":
+        if isinstance(self.raw.type, ir.PointerType):
+            offset = self.code.raw(other, INTEGER)
+            return Value(self.code, self.code.builder.gep(self.raw, [offset], source_etype=FLOAT))
+        return self._apply("add", other)
+
+    def __sub__(self, other: "Value | float") -> "Value":
+        return self._apply("sub", other)
+
+    def __mul__(self, other: "Value | float") -> "Value":
+        return self._apply("mul", other)
+
+    def __floordiv__(self, other: "Value | int") -> "Value":
+        return self._apply("udiv", other)
+
+    def __mod__(self, other: "Value | int") -> "Value":
+        return self._apply("urem", other)
+
+    def __and__(self, other: "Value") -> "Value":
+        return self._apply("and_", other)
+
+    def __or__(self, other: "Value") -> "Value":
+        return self._apply("or_", other)
+
+    def __lt__(self, other: "Value | float") -> "Value":
+        builder = self.code.builder
+        compare = builder.fcmp_ordered if isinstance(self.raw.type, ir.VectorType) else builder.icmp_signed
+        return Value(self.code, compare("<", self.raw, self.code.raw(other, self.raw.type)))
+
+    def __gt__(self, other: int) -> "Value":
+        return Value(self.code, self.code.builder.icmp_signed(">", self.raw, INTEGER(other)))
+
+    def equals(self, other: "Value | int") -> "Value":
+        return Value(self.code, self.code.builder.icmp_signed("==", self.raw, self.code.raw(other, INTEGER)))
+
+    def choose(self, if_true: "Value", if_false: "Value | float") -> "Value":
+        other = self.code.raw(if_false, if_true.raw.type)
+        return Value(self.code, self.code.builder.select(self.raw, if_true.raw, other))
+
+    def load(self) -> "Value":
+        return Value(self.code, self.code.builder.load(self.raw, align=4, typ=self.code.vector))
+
+    def load_one(self) -> "Value":
+        """The float pointed at, in every lane."""
+        return Value(self.code, self.code.builder.load(self.raw, align=4, typ=FLOAT)).spread()
+
+    def spread(self) -> "Value":
+        builder, vector = self.code.builder, self.code.vector
+        first = builder.insert_element(vector(ir.Undefined), self.raw, INTEGER(0))
+        return Value(
+            self.code, builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+        )
+
+    def prefetch(self) -> None:
+        word = ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [POINTER, word, word, word])
+        hint = self.code.builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+        self.code.builder.call(hint, [self.raw, word(0), word(3), word(1)])
+
+    def store(self, value: "Value") -> None:
+        self.code.builder.store(value.raw, self.raw, align=4)
+
+
+class Code:
+    """One function, written by calling Python and then compiled for this processor."""
+
+    def __init__(self, lanes: int, **parameters: Any) -> None:
+        self.vector = ir.VectorType(FLOAT, lanes)
+        self._module, self._types = ir.Module(), list(parameters.values())
+        self._function = ir.Function(self._module, ir.FunctionType(ir.VoidType(), self._types), "run")
+        self.builder = ir.IRBuilder(self._function.append_basic_block())
+        self.given = {
+            name: Value(self, raw) for name, raw in zip(parameters, self._function.args, strict=True)
+        }
+
+    def raw(self, value: Value | float, type: Any) -> Any:
+        if isinstance(value, Value):
+            return value.raw
+        return type([float(value)] * type.count) if isinstance(type, ir.VectorType) else type(value)
+
+    @contextmanager
+    def loop(
+        self, stop: Value | int, start: Value | int = 0, step: int = 1, sums: list[Value] | None = None
+    ) -> Iterator[Value]:
+        """As `range`, but it always runs once. Values put in `sums` carry over to the next turn."""
+        builder, before = self.builder, self.builder.block
+        first = [self.raw(start, INTEGER), *(value.raw for value in sums or ())]
+        body = builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        carried = [builder.phi(raw.type) for raw in first]
+        index, *current = (Value(self, phi) for phi in carried)
+        if sums:
+            sums[:] = current
+        yield index
+        following = index + step
+        for phi, at_first, later in zip(carried, first, (following, *(sums or ())), strict=True):
+            phi.add_incoming(at_first, before)
+            phi.add_incoming(later.raw, builder.block)
+        after = builder.append_basic_block()
+        builder.cbranch((following < stop).raw, body, after)
+        builder.position_at_end(after)
+
+    def zeros(self, count: int) -> list[Value]:
+        return [Value(self, self.vector(None))] * count
+
+    def when(self, condition: Value) -> Any:
+        return self.builder.if_then(condition.raw)
+
+    def compile(self) -> Callable[..., None]:
+        """The function, which releases the GIL while it runs."""
+        self.builder.ret_void()
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
+            binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), jit=True
+        )
+        engine = binding.create_mcjit_compiler(binding.parse_assembly(str(self._module)), machine)
+        engine.finalize_object()
+        signature = ctypes.CFUNCTYPE(None, *(_C_TYPES[type] for type in self._types))
+        function: Any = signature(engine.get_function_address("run"))
+        function.engine = engine  # which owns the machine code
+        compiled: Callable[..., None] = function
+        return compiled
