@@ -10,7 +10,8 @@ import platformdirs
 import grainless_resources
 from grainless.errors import GrainlessError, about
 from grainless.models.record import read_record
-from grainless.settings import ModelName
+from grainless.settings import DEFAULT_MODELS, ModelName
+from grainless.writing import write_atomically
 
 SUFFIX = ".safetensors"
 SPECIALISTS = "dncnn-s"
@@ -81,7 +82,9 @@ def list_models() -> list[Entry]:
         entries.append(Entry(name, record.tasks, record.takes_noise, purpose, bundled))
     if _specialists():
         entries.append(SPECIALISTS_ENTRY)
-    return sorted(entries, key=lambda entry: (not entry.bundled, entry.name))
+    return sorted(
+        entries, key=lambda entry: (not entry.bundled, entry.name not in DEFAULT_MODELS.values(), entry.name)
+    )
 
 
 def find_model(model: ModelName) -> Path:
@@ -101,6 +104,13 @@ def place_for(name: str) -> Path:
     if name.casefold() in {taken.casefold() for taken in (*_files(), SPECIALISTS)}:
         raise GrainlessError(f"There is already a model called {name}. Choose another name.")
     return user_folder() / "models" / f"{name}{SUFFIX}"
+
+
+def export_model(name: str, target: Path) -> None:
+    path = find_model(name)
+    with about(path):
+        data = path.read_bytes()
+    write_atomically(target, data)
 
 
 def rename_model(name: str, new_name: str) -> None:

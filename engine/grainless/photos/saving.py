@@ -1,8 +1,10 @@
 """Saving a photo."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from grainless.errors import about
+from grainless.errors import GrainlessError, about
 from grainless.photos import heif, jpeg, png, tiff, webp
 from grainless.photos.fitting import fit_metadata, fit_pixels
 from grainless.photos.formats import FORMATS
@@ -20,7 +22,7 @@ def save_photo(
     lost = list(photo.unread)
     pages = list(photo.pages if FORMATS[format].pages else photo.pages[:1])
     lost.extend(["every page but the first"] * (len(pages) < len(photo.pages)))
-    with about(path):
+    with about(path), _encoding():
         pages = [fit_metadata(fit_pixels(page, format, lost), format, keep_location, lost) for page in pages]
         encoders = {
             "png": lambda: png.encode_png(pages[0]),
@@ -33,3 +35,13 @@ def save_photo(
     check_target(path, original, overwrite)  # again, as encoding takes a while
     write_atomically(path, data)
     return f"{path} is saved without {', '.join(dict.fromkeys(lost))}." if lost else None
+
+
+@contextmanager
+def _encoding() -> Iterator[None]:
+    try:
+        yield
+    except (GrainlessError, MemoryError):
+        raise
+    except Exception as error:  # odd metadata upsets each encoder in its own way
+        raise GrainlessError("The photo could not be put into this format. Try PNG or TIFF.") from error

@@ -1,6 +1,6 @@
 """Restoring one picture, tile by tile."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from grainless.devices import choose_device
+from grainless.fast import buffers
 from grainless.jobs import Job
 from grainless.models.catalog import SPECIALISTS, nearest_specialist
 from grainless.models.loading import describe_model, load_model
@@ -20,9 +21,8 @@ from grainless.restoring.blend import blend
 from grainless.restoring.channels import residual_of
 from grainless.restoring.noise_level import measure_noise
 from grainless.restoring.runner import Notify, Runner
-from grainless.restoring.tiles import Rect
 from grainless.restoring.threads import in_parallel
-from grainless.fast import buffers
+from grainless.restoring.tiles import Rect
 from grainless.settings import Settings, check_size
 
 
@@ -89,13 +89,15 @@ class Restoration:
         finally:
             buffers.release()
 
-    def run(self, strengths: tuple[float, float], known: Pixels | None = None) -> Job[Restored]:
-        """Yield the part done after each tile. `known` is `removed` for the whole picture."""
+    def run(
+        self, strengths: tuple[float, float], known: Mapping[Rect, Pixels] | None = None
+    ) -> Job[Restored]:
+        """Yield the part done after each tile. `known` holds tiles that need not be `removed` again."""
         source = self.picture.pixels
         pixels = np.empty((self.area.height, self.area.width, source.shape[2]), source.dtype)
 
         def finish_tile(tile: Rect) -> None:
-            removed = self.removed(tile) if known is None else known[tile.slices]
+            removed = known[tile] if known and tile in known else self.removed(tile)
             pixels[tile.slices] = blend(self.picture, self.base(tile), removed, strengths)
 
         yield from self.each_tile(finish_tile, self.tiles)

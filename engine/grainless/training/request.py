@@ -1,8 +1,9 @@
 """What a user asks of training. The command and the dialog both fill in one `Request`. No torch."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from grainless.errors import GrainlessError
 from grainless.settings import DEFAULT_MODELS, MAX_NOISE
@@ -63,6 +64,20 @@ class Request:
     @property
     def checkpoint(self) -> Path:
         return checkpoint_for(self.output)
+
+    def as_record(self) -> dict[str, Any]:
+        return {
+            name: str(value) if isinstance(value, Path) else value for name, value in asdict(self).items()
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Request | None":
+        """None if `record` is not one that `as_record` made."""
+        try:
+            paths = {name: Path(record[name]) for name in ("output", "clean", "noisy") if record[name]}
+            return cls(**{**record, **paths, "sigma": tuple(record["sigma"])})
+        except (KeyError, TypeError, ValueError):
+            return None
 
     def arguments(self) -> list[str]:
         """The `grainless train` command that asks the same."""

@@ -57,7 +57,7 @@ class Training:
         self._job = f"{base.name} {base.network.shape} {data.description} {data.fingerprint}"
         self._model = copy.deepcopy(base)
         self._learner = Learner(self._model, device, plan.learns)
-        self._best = copy.deepcopy(base).cpu()
+        self._base, self._best = copy.deepcopy(base), copy.deepcopy(base).cpu()
         layout = self._layout(plan.patch_at(1))
         self._held_back = [
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
@@ -104,24 +104,28 @@ class Training:
         finally:
             torch.set_flush_denormal(False)
 
+    def figure(self, score: float) -> float:
+        """A score as the user is shown it: PSNR, or with no clean pictures the loss itself."""
+        return 10 ** (-score / 10) if self.self_supervised else score
+
     def describe(self, score: float) -> str:
-        """A `Progress.score` in words, beside the base's."""
+        now, base = self.figure(score), self.figure(self.base_score)
         if self.self_supervised:
-            now, base = (10 ** (-value / 10) for value in (score, self.base_score))
             return f"held-back self-supervised loss {now:.4g} (base {base:.4g})"
-        return f"held-back PSNR {score:.2f} dB (base {self.base_score:.2f})"
+        return f"held-back PSNR {now:.2f} dB (base {base:.2f})"
 
     @property
     def is_finished(self) -> bool:
         return self._plan.fraction_done(self.step, self.seconds) == 1
 
     @torch.no_grad()
-    def preview(self) -> tuple[Planes, Planes]:
-        """The most damaged of a few held-back crops, and what the present weights make of it."""
-        model, batch = self._model.eval(), self._held_back[0]
+    def preview(self) -> list[Planes]:
+        """The most damaged of a few held-back crops: as it is, by the base, and by the present weights."""
+        batch = self._held_back[0]
         worst = (batch.damaged - batch.clean).square().mean((2, 3, 4)).argmax()
-        after = restored(model, batch, auto_levels(model, batch))
-        return batch.damaged.flatten(0, 1)[worst].cpu().numpy(), after.flatten(0, 1)[worst].cpu().numpy()
+        models = (self._base.to(self._device).eval(), self._model.eval())
+        versions = [batch.damaged, *(restored(model, batch, auto_levels(model, batch)) for model in models)]
+        return [version.flatten(0, 1)[worst].cpu().numpy() for version in versions]
 
     def best_model(self) -> Model:
         """The weights that scored best so far, which are the base's if nothing beat them."""

@@ -1,0 +1,1 @@
+"""What the window shows, as arrays. No Qt, and no torch until a photo is restored."""

@@ -1,0 +1,66 @@
+"""What the inspector works out. These take a while, so run them off the window's thread."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grainless.errors import GrainlessError
+from grainless.jobs import Job
+from grainless.photos.photo import Metadata, Page, Photo
+from grainless.picture import Picture
+from grainless.planes import Planes, luma
+from grainless.restoring.blend import weighted
+from grainless_app.preview.results import Result
+
+_SAMPLED = 300_000
+_BINS = 61
+
+
+def histogram(
+    result: Result, strengths: tuple[float, float]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Bin centres on the 0–255 scale, and each channel's share of pixels in each bin."""
+    removed = result.removed.levels[1]
+    step = 1 + 2 * int((removed[..., 0].size / _SAMPLED) ** 0.5 / 2)  # odd, to miss any block grid
+    values = weighted(removed[::step, ::step], strengths, 255).reshape(-1, removed.shape[2])
+    reach = max(1.0, 4 * float(values.std()))
+    edges = np.linspace(-reach, reach, _BINS + 1)
+    counts = np.array([np.histogram(channel, edges)[0] for channel in values.T])
+    return (edges[1:] + edges[:-1]) / 2, counts / len(values)
+
+
+def _light(picture: Picture) -> Planes:
+    return picture.light(picture.pixels)[:3]
+
+
+def compare(result: Result, strengths: tuple[float, float], reference: Picture) -> Job[str]:
+    """PSNR and SSIM against `reference`, before and after, in words."""
+    from grainless.resampling import resize
+    from grainless.scoring.metrics import psnr, ssim
+
+    area = result.restoration.area
+    if (reference.height, reference.width) != (area.height, area.width):
+        raise GrainlessError(
+            f"The reference is {reference.width} × {reference.height}, and the result {area.width} × {area.height}."
+        )
+    restored = yield from result.finish(strengths)
+    clean, before, after = _light(reference), _light(result.original.picture), _light(restored.picture)
+    if len(clean) != len(before):
+        clean, before, after = luma(clean), luma(before), luma(after)
+    lines = []
+    for name, planes in (("Before", resize(before, area.height, area.width)), ("After", after)):
+        planes = planes.clip(0, 1)
+        lines.append(f"{name}: {psnr(planes, clean):.2f} dB, SSIM {ssim(planes, clean):.4f}")
+        yield 1.0
+    return "\n".join(lines)
+
+
+def damaged_copy(page: Page, task: str, amount: float) -> tuple[Photo, Picture]:
+    """`page` damaged as the paper does it, and the clean picture to score against."""
+    from grainless.scoring.protocol import damage
+
+    trial = damage(_light(page.picture), task, amount)
+    damaged, clean = (Picture(planes.transpose(1, 2, 0), white=1) for planes in (trial.damaged, trial.clean))
+    metadata = Metadata(icc=None if page.picture.is_cmyk else page.metadata.icc)
+    return Photo((replace(page, picture=damaged, bits=8, metadata=metadata),), "png"), clean

@@ -1,0 +1,1 @@
+"""The window. Only its own thread touches what is in here, unless a docstring says otherwise."""

@@ -1,0 +1,70 @@
+"""Starting the window, and keeping it alive through unexpected errors."""
+
+import gc
+import itertools
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from grainless.models.catalog import user_folder
+from grainless_app.window.main_window import MainWindow
+from grainless_app.window.widgets import tell
+
+
+def report_error(
+    window: QWidget, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    log = user_folder() / "errors.log"
+    with suppress(OSError):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            print(datetime.now().isoformat(timespec="seconds"), file=file)
+            traceback.print_exception(kind, error, trace, file=file)
+    message = f"Something went wrong ({kind.__name__}: {error}). Your files are untouched. The details are in {log}."
+    tell(window, message, QMessageBox.Icon.Critical)
+
+
+def _collect_from(window: QWidget) -> None:
+    """Collect cycles on this thread only: on another, the collector could destroy a widget."""
+    ticks = itertools.count(1)
+
+    def collect() -> None:
+        if gc.get_count()[0] > 30_000:  # a library has just loaded, and walking it would stall the window
+            gc.freeze()
+        gc.collect(1 if next(ticks) % 40 else 2)
+
+    gc.disable()
+    timer = QTimer(window, interval=250)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def open_window(paths: list[Path]) -> MainWindow:
+    """There must be a `QApplication`."""
+    QApplication.setStyle("Fusion")
+    QApplication.setApplicationName("Grainless")
+    QApplication.setDesktopFileName("grainless")
+    sys.setswitchinterval(0.0005)  # how long the window waits for Python, at each call, while workers run
+    window = MainWindow()
+    sys.excepthook = partial(report_error, window)
+    _collect_from(window)
+    window.show()
+    window.files.open(paths)
+    QTimer.singleShot(50, window, window.session.warm_up)
+    return window
+
+
+def run_window(paths: list[Path]) -> int:
+    application = QApplication(sys.argv[:1])
+    window = open_window(paths)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    application.aboutToQuit.connect(window.close)
+    return application.exec()
