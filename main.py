@@ -21,15 +21,19 @@ def main() -> int:
 
     arguments = sys.argv[1:]
     testing = arguments[:1] == ["--test"]
-    python = bootstrap.ensure_environment(ROOT / ".venv", ["program", "development"] if testing else ["program"])
-    if not bootstrap.ensure_qt_libraries(ROOT / ".venv") and not (arguments or "WAYLAND_DISPLAY" in os.environ):
+    python = bootstrap.ensure_environment(
+        ROOT / ".venv", ["program", "development"] if testing else ["program"]
+    )
+    if not bootstrap.ensure_qt_libraries(ROOT / ".venv") and not (
+        arguments or "WAYLAND_DISPLAY" in os.environ
+    ):
         return 1
     if testing:
         return subprocess.call([python, "-m", "pytest", *arguments[1:]], cwd=ROOT)
     command = [str(python), "-P", "-m", "grainless_app", *arguments]
-    if sys.platform == "win32":
-        return subprocess.call(command)
-    os.execv(python, command)
+    if sys.platform != "win32":
+        os.execv(python, command)
+    return subprocess.call(command)
 
 
 if __name__ == "__main__":

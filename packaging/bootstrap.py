@@ -16,21 +16,31 @@ PINS = ROOT / "packaging" / "pins"
 
 _TORCH_INDEX = "https://download.pytorch.org/whl/"
 _QT_PARTS = ("plugins/platforms/libqxcb.so", "lib/libQt6Widgets.so.6")
-_DEBIAN_NAMES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0", "libz.so.1": "zlib1g"}
+_DEBIAN_NAMES = {
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgthread-2.0.so.0": "libglib2.0-0",
+    "libz.so.1": "zlib1g",
+}
 
 
 def say(message: str) -> None:
     print(f"Grainless: {message}", file=sys.stderr, flush=True)
 
 
-def ensure_environment(folder: Path, groups: Sequence[str], cuda: bool | None = None, editable: bool = True) -> Path:
+def ensure_environment(
+    folder: Path, groups: Sequence[str], cuda: bool | None = None, editable: bool = True
+) -> Path:
     """The Python of an environment in `folder` that has Grainless and these groups of pins.
 
     With `cuda` None, torch is the CUDA build if the machine has NVIDIA's driver.
     """
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     stamps = {group: folder / f"grainless-{group}.stamp" for group in groups}
-    stale = [g for g in groups if not (python.exists() and stamps[g].exists() and stamps[g].read_text() == _stamp(g))]
+    stale = [
+        g
+        for g in groups
+        if not (python.exists() and stamps[g].exists() and stamps[g].read_text() == _stamp(g))
+    ]
     if not stale:
         return python
     if not (python.exists() and any(python.parent.glob("pip*"))):
@@ -79,7 +89,9 @@ def _run(command: list[str]) -> None:
 
 def ensure_qt_libraries(folder: Path) -> bool:
     """Whether Linux has the system libraries that Qt needs for a window."""
-    parts = [str(path) for part in _QT_PARTS for path in folder.glob(f"lib/*/site-packages/PySide6/Qt/{part}")]
+    parts = [
+        str(path) for part in _QT_PARTS for path in folder.glob(f"lib/*/site-packages/PySide6/Qt/{part}")
+    ]
     if sys.platform != "linux" or not parts:
         return True
     listing = subprocess.run(["ldd", *parts], capture_output=True, text=True).stdout

@@ -18,7 +18,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="grainless",
         usage="grainless [PHOTO...]\n       grainless COMMAND ...",
-        description="Remove noise and JPEG damage from photos, and upscale them. With no command, the window opens.",
+        description="Remove noise and JPEG damage, and upscale. With no command, the window opens.",
     )
     parser.add_argument("--version", action="version", version=f"Grainless {grainless.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="grainless", required=True)
@@ -33,11 +33,11 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # A lone word that is neither a command nor a file is more likely a slip than a photo.
-    if not words or (words[0] not in _COMMANDS and (Path(words[0]).suffix or Path(words[0]).exists())):
-        if not any(word.startswith("-") for word in words):
-            from grainless_app.window.start import run_window
+    is_photo = not words or (words[0] not in _COMMANDS and (Path(words[0]).suffix or Path(words[0]).exists()))
+    if is_photo and not any(word.startswith("-") for word in words):
+        from grainless_app.window.start import run_window
 
-            return run_window([Path(word) for word in words])
+        return run_window([Path(word) for word in words])
     given = build_parser().parse_args(words)
     try:
         status: int = given.run(given)

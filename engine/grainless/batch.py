@@ -5,13 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from grainless.errors import GrainlessError, about
-from grainless.jobs import Job, as_part
+from grainless.jobs import Job, Notify, as_part
 from grainless.photos.opening import open_photo
 from grainless.photos.photo import Page, Photo
 from grainless.photos.saving import save_photo
 from grainless.photos.targets import Pair, check_target, identity
 from grainless.restoring.restoration import Restoration, Restored
-from grainless.restoring.runner import Notify
 from grainless.settings import Settings
 
 

@@ -1,5 +1,7 @@
 """Choosing where networks run."""
 
+from collections.abc import Callable
+
 import torch
 
 from grainless.errors import GrainlessError
@@ -9,7 +11,11 @@ CPU = torch.device("cpu")
 
 def choose_device(choice: str = "auto") -> torch.device:
     """On "auto": CUDA when present, then Apple's MPS, then the CPU."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if choice == "auto":
         return torch.device(next(name for name, is_present in present.items() if is_present()))
     if not present[choice]():

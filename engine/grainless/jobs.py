@@ -1,11 +1,13 @@
 """A job is a generator: each `yield` reports the part done and is a place to cancel."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
 Job = Generator[float, None, T]
+Notify = Callable[[str], None]
+"""Tells the user something that does not stop the job. Any thread may call it."""
 
 
 def finish(job: Generator[object, None, T]) -> T:

@@ -1,6 +1,7 @@
 """A picture at its own size and at smaller ones, so that any view reads about a screenful."""
 
 import threading
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,9 +39,8 @@ class Pyramid:
 
     def update(self, changed: Rect) -> None:
         """Carry a change in the full-size level down to the others."""
-        factors = list(self.levels)
         with self._lock:  # neighbouring changes share the pixels on their border
-            for finer, coarser in zip(factors, factors[1:], strict=False):
+            for finer, coarser in pairwise(self.levels):
                 step, area = coarser // finer, changed.shrunk(coarser)
                 part = self.levels[finer][area.enlarged(step).slices]
                 part = part.astype(np.float32) if part.dtype == np.float16 else part

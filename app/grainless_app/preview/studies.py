@@ -42,7 +42,8 @@ def compare(result: Result, strengths: tuple[float, float], reference: Picture) 
     area = result.restoration.area
     if (reference.height, reference.width) != (area.height, area.width):
         raise GrainlessError(
-            f"The reference is {reference.width} × {reference.height}, and the result {area.width} × {area.height}."
+            f"The reference is {reference.width} × {reference.height}, "
+            f"and the result {area.width} × {area.height}."
         )
     restored = yield from result.finish(strengths)
     clean, before, after = _light(reference), _light(result.original.picture), _light(restored.picture)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSlider, QVBoxLayout, Q
 from grainless.models.catalog import list_models
 from grainless.settings import MAX_NOISE, MAX_STRENGTH, SCALES
 from grainless_app.window.session import Session
-from grainless_app.window.widgets import Choice, column, combo, fill, label, row
+from grainless_app.window.widgets import Choice, column, combo, fill, having, label, row
 
 TASK_NAMES = {"denoise": "Denoise", "deblock": "JPEG damage", "upscale": "Upscale"}
 _NOISE_STEPS = 200  # spaced by their squares, since most photos are under 15
@@ -18,7 +18,7 @@ _NOISE_STEPS = 200  # spaced by their squares, since most photos are under 15
 class Strength(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=100 * MAX_STRENGTH, singleStep=5)
+        self.slider = having(QSlider(Qt.Orientation.Horizontal), maximum=100 * MAX_STRENGTH, singleStep=5)
         self.slider.setAccessibleName(f"{name} strength")
         self._reading = label(kind="hint")
         layout = QVBoxLayout(self)
@@ -40,12 +40,14 @@ class Controls(QWidget):
         self.task = Choice("Task", TASK_NAMES)
         self.scale = Choice("Scale", {scale: f"{scale}×" for scale in SCALES})
         self.model, self.rival = combo("Model", {}), combo("Compare with", {})
-        self.auto = QCheckBox("Auto", accessibleName="Find the noise level automatically")
-        self.noise = QSlider(Qt.Orientation.Horizontal, maximum=_NOISE_STEPS, accessibleName="Noise level")
-        self.level = QDoubleSpinBox(decimals=1, maximum=MAX_NOISE, keyboardTracking=False)
+        self.auto = having(QCheckBox("Auto"), accessibleName="Find the noise level automatically")
+        self.noise = having(
+            QSlider(Qt.Orientation.Horizontal), maximum=_NOISE_STEPS, accessibleName="Noise level"
+        )
+        self.level = having(QDoubleSpinBox(), decimals=1, maximum=MAX_NOISE, keyboardTracking=False)
         self.level.setAccessibleName("Noise level, from 0 to 100")
         self.brightness, self.colour = Strength("Brightness"), Strength("Colour")
-        self.shared = QCheckBox("Same settings for all photos", checked=True)
+        self.shared = having(QCheckBox("Same settings for all photos"), checked=True)
         self._purpose = label(kind="hint", wraps=True)
         self._scale_group = column(label("Scale", "heading"), self.scale)
         self._noise_group = column(

@@ -9,13 +9,14 @@ from grainless.photos.formats import FORMATS
 from grainless.photos.targets import plan_targets
 from grainless_app.window.preferences import Preferences
 from grainless_app.window.session import Session
-from grainless_app.window.widgets import FolderField, Progress, button, combo, label, row
+from grainless_app.window.widgets import FolderField, Progress, button, combo, having, label, row
 from grainless_app.window.worker import Ticket, Worker
 
 
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session, preferences: Preferences, writer: Worker) -> None:
-        super().__init__(parent, windowTitle="Export All – Grainless", minimumWidth=560)
+        super().__init__(parent)
+        having(self, windowTitle="Export All – Grainless", minimumWidth=560)
         self._session, self._preferences, self._writer = session, preferences, writer
         self._ticket: Ticket | None = None
         self._saved = self._total = 0
@@ -24,10 +25,12 @@ class ExportDialog(QDialog):
         self.format = combo(
             "Format", {None: "As each original", **{name: f.label for name, f in FORMATS.items()}}
         )
-        self.no_location = QCheckBox("Leave out the location", checked=not preferences.keep_location)
+        self.no_location = having(QCheckBox("Leave out the location"), checked=not preferences.keep_location)
         self.overwrite = QCheckBox("Replace earlier results (never an original)")
         self.status, self._progress = label(wraps=True), Progress("Export progress")
-        self.problems = QListWidget(accessibleName="Failures and losses", wordWrap=True, visible=False)
+        self.problems = having(
+            QListWidget(), accessibleName="Failures and losses", wordWrap=True, visible=False
+        )
         self.start, self.stop = button("Export", self._export, primary=True), button("Close", self._stop)
 
         self._form = QWidget()

@@ -104,13 +104,13 @@ def _thumbnail(document: Document) -> QImage:
     step = max(1, max(picture.height, picture.width) // 600)
     image = as_image(for_display(photo.pages[0], picture.pixels[::step, ::step]))
     return image.scaled(
-        2 * _THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        _THUMBNAIL * 2, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
     )
 
 
 def _framed(image: QImage | None) -> QIcon:
     """All the same size, so that the names line up."""
-    frame = QPixmap(2 * _THUMBNAIL)
+    frame = QPixmap(_THUMBNAIL * 2)
     frame.fill(QColor(128, 128, 128, 50 if image is None else 0))
     if image is not None:
         with QPainter(frame) as painter:

@@ -20,7 +20,7 @@ from grainless_app.window.documents import Document
 from grainless_app.window.files import PHOTO_FILTER
 from grainless_app.window.plots import plot
 from grainless_app.window.session import Session
-from grainless_app.window.widgets import button, column, combo, label, row
+from grainless_app.window.widgets import button, column, combo, having, label, row
 from grainless_app.window.worker import Ticket, Worker
 
 _DAMAGES = {  # by the task that undoes it: name, least, usual, most
@@ -45,7 +45,7 @@ class Inspector(QWidget):
         self.values, self.scores = label(kind="hint"), label(kind="hint", wraps=True)
         self.load = button("Load Reference…", self._choose_reference)
         self.damage = combo("Kind of damage", {task: facts[0] for task, facts in _DAMAGES.items()})
-        self.amount = QSpinBox(accessibleName="Amount of damage")
+        self.amount = having(QSpinBox(), accessibleName="Amount of damage")
         self.apply = button("Try", self._damage)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -80,9 +80,8 @@ class Inspector(QWidget):
                 top, left = int(y * result.enlargement), int(x * result.enlargement)
                 spot = Rect(top, left, top + 1, left + 1)
                 removed, strengths = result.removed.levels[1][spot.slices], self._session.settings.strengths
-                lines[2] = (
-                    f"After: {_numbers(blend(original.picture, result.base(1, spot), removed, strengths)[0, 0])}"
-                )
+                after = blend(original.picture, result.base(1, spot), removed, strengths)
+                lines[2] = f"After: {_numbers(after[0, 0])}"
         self.values.setText("\n".join(lines))
 
     def load_reference(self, path: Path) -> None:

@@ -21,7 +21,7 @@ from grainless_app.window.stage import Stage
 from grainless_app.window.status import Status
 from grainless_app.window.theme import apply_theme
 from grainless_app.window.welcome import Welcome
-from grainless_app.window.widgets import button, column, confirm, row, tell
+from grainless_app.window.widgets import button, column, confirm, having, row, tell
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ _PANEL_WIDTH = 310
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        having(self, acceptDrops=True)
         self.preferences = preferences = Preferences.read()
         self.set_theme(preferences.theme)
         self.setWindowIcon(QIcon(str(grainless_resources.ICON)))
@@ -64,9 +65,12 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self._panel = column(self.controls, None, spacing=22)
         self._panel.setContentsMargins(14, 12, 14, 12)
-        scrolling = QScrollArea(
-            widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
+        scrolling = having(
+            QScrollArea(),
+            widgetResizable=True,
         )
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scrolling.setWidget(self._panel)
         actions = row(self.export_all, self.save)
@@ -156,9 +160,12 @@ class MainWindow(QMainWindow):
         if document and self.preferences.inspector:
             self.inspector.show()
         self.export_all.setVisible(len(session.documents) > 1)
-        for control in (self.save, *self._need_photo):
-            control.setEnabled(document is not None)
-        self.status.describe(session.original and session.original.page, session.settings.enlargement)
+        self.save.setEnabled(document is not None)
+        for action in self._need_photo:
+            action.setEnabled(document is not None)
+        self.status.describe(
+            session.original.page if session.original else None, session.settings.enlargement
+        )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(paths_in(event.mimeData())) or event.mimeData().hasImage())

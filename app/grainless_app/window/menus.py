@@ -74,7 +74,12 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     )
     file.addSeparator()
     need_photo += [
-        _add(file, "&Close Photo", lambda: session.current and session.remove(session.current), "Ctrl+W"),
+        _add(
+            file,
+            "&Close Photo",
+            lambda: session.remove(session.current) if session.current else None,
+            "Ctrl+W",
+        ),
         _add(edit, "&Copy the Result", files.copy, "Ctrl+C"),
     ]
     _add(file, "&Quit", window.close, "Ctrl+Q")

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from grainless.models import catalog
 from grainless.models.authors import AUTHORS_MODELS, download_model
 from grainless_app.window.controls import TASK_NAMES
-from grainless_app.window.widgets import button, confirm, label, row
+from grainless_app.window.widgets import button, confirm, having, label, row
 from grainless_app.window.worker import Worker
 
 
@@ -29,15 +29,16 @@ class ModelsDialog(QDialog):
     changed = Signal()
 
     def __init__(self, parent: QWidget, worker: Worker) -> None:
-        super().__init__(parent, windowTitle="Models – Grainless")
+        super().__init__(parent)
+        having(self, windowTitle="Models – Grainless")
         self.resize(860, 400)
         self._worker = worker
         self._entries: list[catalog.Entry] = []
-        self.list = QTreeWidget(accessibleName="Models", rootIsDecorated=False)
+        self.list = having(QTreeWidget(), accessibleName="Models", rootIsDecorated=False)
         self.list.setHeaderLabels(["Name", "Tasks", "What it is for"])
         self.status = label(kind="hint", wraps=True)
         self.add = button("Import…", self._import)
-        self.download = QPushButton("Download the Authors' ", autoDefault=False)
+        self.download = having(QPushButton("Download the Authors' "), autoDefault=False)
         self.download.setMenu(QMenu(self))
         for name in AUTHORS_MODELS:
             self.download.menu().addAction(

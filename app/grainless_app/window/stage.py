@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSpinBox, QVBoxLayout, QWidget
 from grainless_app.preview.layers import After, Before, Layer, Removed
 from grainless_app.window.canvas import VIEWS, Canvas
 from grainless_app.window.session import Session
-from grainless_app.window.widgets import Choice, button, label, row
+from grainless_app.window.widgets import Choice, button, having, label, row
 
 
 class Stage(QWidget):
@@ -13,7 +13,9 @@ class Stage(QWidget):
         super().__init__()
         self._session = session
         self.canvas, self.views = Canvas(), Choice("View", VIEWS)
-        self.page = QSpinBox(minimum=1, prefix="Page ", keyboardTracking=False, accessibleName="Page")
+        self.page = having(
+            QSpinBox(), minimum=1, prefix="Page ", keyboardTracking=False, accessibleName="Page"
+        )
         self.zoom, self._hint = label(kind="hint"), label("Hold Space to see the original", "hint")
         self.fit, self.actual = button("Fit", self.canvas.fit), button("100%", self.show_actual_size)
         bar = row(self.views, self._hint, None, self.page, self.zoom, self.fit, self.actual, spacing=10)

@@ -28,7 +28,7 @@ def report_error(
         with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
             print(datetime.now().isoformat(timespec="seconds"), file=file)
             traceback.print_exception(kind, error, trace, file=file)
-    message = f"Something went wrong ({kind.__name__}: {error}). Your files are untouched. The details are in {log}."
+    message = f"Something went wrong ({kind.__name__}: {error}). The details are in {log}."
     tell(window, message, QMessageBox.Icon.Critical)
 
 

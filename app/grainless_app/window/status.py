@@ -5,16 +5,17 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QStatusBar, QToolButton
 
 from grainless.photos.photo import Page
-from grainless_app.window.widgets import Progress, label
+from grainless_app.window.widgets import Progress, having, label
 
 
 class Status(QStatusBar):
     def __init__(self, on_cancel: Callable[[], None]) -> None:
-        super().__init__(sizeGripEnabled=False)
+        super().__init__()
+        having(self, sizeGripEnabled=False)
         self.facts, self.message = label(kind="hint"), label(kind="hint")
         self.progress = Progress("Progress")
         self.progress.setFixedWidth(160)
-        self.cancel = QToolButton(text="Cancel", autoRaise=True)
+        self.cancel = having(QToolButton(), text="Cancel", autoRaise=True)
         self.cancel.clicked.connect(lambda: on_cancel())
         self.setContentsMargins(8, 0, 8, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 6)  # or the photo jumps when work starts

@@ -13,7 +13,7 @@ from grainless.planes import Planes, to_pixels
 from grainless_app.window.images import as_image
 from grainless_app.window.plots import base_line, plot
 from grainless_app.window.theme import ACCENT
-from grainless_app.window.widgets import column, label, row
+from grainless_app.window.widgets import column, having, label, row
 
 if TYPE_CHECKING:
     from grainless.training.trainer import Training
@@ -66,7 +66,9 @@ class TrainingCharts(QWidget):
         super().__init__()
         self.loss, self.held_back = plot("Training loss", 190), plot("Held-back score", 190)
         self.title = label(kind="heading")
-        self.crops = [QLabel(accessibleName=f"{name} crop") for name in ("Input", "Base model", "Tuned")]
+        self.crops = [
+            having(QLabel(), accessibleName=f"{name} crop") for name in ("Input", "Base model", "Tuned")
+        ]
         self._points: dict[str, list[tuple[float, float]]] = {}
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -15,7 +15,7 @@ from grainless.training.request import Request
 from grainless_app.window.preferences import Preferences
 from grainless_app.window.training_charts import Report, TrainingCharts, reports
 from grainless_app.window.training_form import TrainingForm
-from grainless_app.window.widgets import Progress, button, confirm, label, row, time_left
+from grainless_app.window.widgets import Progress, button, confirm, having, label, row, time_left
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
@@ -29,15 +29,16 @@ class TrainingDialog(QDialog):
     _noticed = Signal(str)
 
     def __init__(self, parent: QWidget, preferences: Preferences, worker: Worker) -> None:
-        super().__init__(parent, windowTitle="Fine-tune – Grainless", minimumWidth=720)
+        super().__init__(parent)
+        having(self, windowTitle="Fine-tune – Grainless", minimumWidth=720)
         self._preferences, self._worker = preferences, worker
         self._request = Request.from_record(preferences.training)
         self._tuning: FineTuning | None = None
         self._remark = self.state = ""
         self.form, self.charts = TrainingForm(), TrainingCharts()
         self.status, self._progress = label(wraps=True), Progress("Training progress")
-        self.notices = QListWidget(
-            accessibleName="Images left out", wordWrap=True, maximumHeight=70, visible=False
+        self.notices = having(
+            QListWidget(), accessibleName="Images left out", wordWrap=True, maximumHeight=70, visible=False
         )
         self.buttons = {  # each with the states that it shows in
             button("Copy Command", self._copy): ("asking", "training", "paused", "ended"),

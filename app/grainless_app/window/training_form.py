@@ -6,7 +6,7 @@ from grainless.errors import GrainlessError
 from grainless.models.catalog import SPECIALISTS, list_models, place_for
 from grainless.settings import DEFAULT_MODELS, MAX_NOISE
 from grainless.training.request import DAMAGES, PATCH_STEP, SMALLEST_PATCH, UNTRAINED, Request
-from grainless_app.window.widgets import Choice, FolderField, combo, fill, label, row
+from grainless_app.window.widgets import Choice, FolderField, combo, fill, having, label, row
 
 _CASES = {
     "clean": (
@@ -38,14 +38,24 @@ class TrainingForm(QWidget):
         self._hint = label(kind="hint", wraps=True)
         self.noisy, self.clean = FolderField("Folder of noisy images"), FolderField("Folder of clean images")
         self.damage, self.base = combo("Damage", _DAMAGES), combo("Start from", {})
-        self.least = QSpinBox(maximum=MAX_NOISE, value=int(Request.sigma[0]), accessibleName="Least noise")
-        self.most = QSpinBox(maximum=MAX_NOISE, value=int(Request.sigma[1]), accessibleName="Most noise")
-        self.minutes = QDoubleSpinBox(minimum=0.01, maximum=10_000, value=Request.minutes, suffix=" minutes")
+        self.least = having(
+            QSpinBox(), maximum=MAX_NOISE, value=int(Request.sigma[0]), accessibleName="Least noise"
+        )
+        self.most = having(
+            QSpinBox(), maximum=MAX_NOISE, value=int(Request.sigma[1]), accessibleName="Most noise"
+        )
+        self.minutes = having(
+            QDoubleSpinBox(), minimum=0.01, maximum=10_000, value=Request.minutes, suffix=" minutes"
+        )
         self.name = QLineEdit("my-model")
         self.advanced = QCheckBox("Advanced")
-        self.rate = QDoubleSpinBox(decimals=5, maximum=1, singleStep=1e-4, specialValueText="Automatic")
-        self.patch = QSpinBox(minimum=SMALLEST_PATCH, maximum=512, singleStep=PATCH_STEP, value=Request.patch)
-        self.batch = QSpinBox(minimum=1, maximum=1024, value=Request.batch)
+        self.rate = having(
+            QDoubleSpinBox(), decimals=5, maximum=1, singleStep=1e-4, specialValueText="Automatic"
+        )
+        self.patch = having(
+            QSpinBox(), minimum=SMALLEST_PATCH, maximum=512, singleStep=PATCH_STEP, value=Request.patch
+        )
+        self.batch = having(QSpinBox(), minimum=1, maximum=1024, value=Request.batch)
         self._sigma = row(self.least, label("to"), self.most, None)
 
         self._form = QFormLayout(self, verticalSpacing=10)

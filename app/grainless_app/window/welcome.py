@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 import grainless_resources
 from grainless_app.window.files import Files
-from grainless_app.window.widgets import button, label, row
+from grainless_app.window.widgets import button, having, label, row
 
 
 class Welcome(QWidget):
@@ -14,7 +14,7 @@ class Welcome(QWidget):
         super().__init__()
         self.open = button("Open Photos…", files.choose_photos, primary=True)
         self.sample = button("Try the Sample", files.open_sample)
-        icon = QLabel(pixmap=QIcon(str(grainless_resources.ICON)).pixmap(QSize(112, 112)))
+        icon = having(QLabel(), pixmap=QIcon(str(grainless_resources.ICON)).pixmap(QSize(112, 112)))
         layout = QVBoxLayout(self)
         layout.setSpacing(16)
         layout.addStretch(4)

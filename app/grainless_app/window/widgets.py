@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -23,7 +23,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+Widget = TypeVar("Widget", bound=QWidget)
 _Button = QMessageBox.StandardButton
+
+
+def having(widget: Widget, **properties: object) -> Widget:
+    """`widget`, with these of its Qt properties set."""
+    for name, value in properties.items():
+        if not widget.setProperty(name, value):
+            raise AttributeError(name)
+    return widget
 
 
 def label(text: str = "", kind: str = "", wraps: bool = False) -> QLabel:
@@ -34,14 +43,14 @@ def label(text: str = "", kind: str = "", wraps: bool = False) -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], primary: bool = False) -> QPushButton:
-    made = QPushButton(text, autoDefault=False)
+    made = having(QPushButton(text), autoDefault=False)
     made.setProperty("kind", "primary" * primary)
     made.clicked.connect(lambda: on_click())
     return made
 
 
 def combo(name: str, items: Mapping[Any, str]) -> QComboBox:
-    made = QComboBox(accessibleName=name)
+    made = having(QComboBox(), accessibleName=name)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(8)
     fill(made, items, None)
@@ -85,11 +94,14 @@ class Choice(QWidget):
     chosen = Signal(object)
 
     def __init__(self, name: str, items: Mapping[Any, str]) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        having(self, accessibleName=name)
         layout, group = QHBoxLayout(self), QButtonGroup(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        self.buttons = {value: QToolButton(text=text, checkable=True) for value, text in items.items()}
+        self.buttons = {
+            value: having(QToolButton(), text=text, checkable=True) for value, text in items.items()
+        }
         for index, made in enumerate(self.buttons.values()):
             made.setProperty("kind", "choice")
             made.setAccessibleName(f"{name}: {made.text()}")
@@ -105,7 +117,7 @@ class Choice(QWidget):
 class FolderField(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.edit = QLineEdit(accessibleName=name)
+        self.edit = having(QLineEdit(), accessibleName=name)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.edit)
@@ -122,7 +134,8 @@ class FolderField(QWidget):
 
 class Progress(QProgressBar):
     def __init__(self, name: str) -> None:
-        super().__init__(maximum=1000, textVisible=False, accessibleName=name)
+        super().__init__()
+        having(self, maximum=1000, textVisible=False, accessibleName=name)
         self._started = time.monotonic()
 
     def show_done(self, done: float) -> None:

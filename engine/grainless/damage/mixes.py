@@ -1,7 +1,7 @@
 """The mixes of damage that models are trained on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +24,8 @@ class Share:
     """The chance that the picture is made grey first."""
     varied: float = 0.0
     """The chance that it is made softer, darker or tinted, as photos at 100% often are."""
+    bordered: float = 0.0
+    """The chance that part of it is then painted flat, as a border or a caption is."""
     scale: int = 1
     """Over 1 if `damage` shrinks by this much, and enlarges again."""
 
@@ -57,7 +59,7 @@ def _shrunk(scale: int, kernels: tuple[str, ...], afterwards: Damage) -> Damage:
         whole = np.pad(clean, ((0, 0), (0, -height % scale), (0, -width % scale)), "edge")
         tall, wide = whole.shape[1:]
         small = resize(whole, tall // scale, wide // scale, str(rng.choice(kernels)))
-        return resize(afterwards(small, rng), tall, wide)[:, :height, :width]
+        return resize(afterwards(small.clip(0, 1), rng), tall, wide)[:, :height, :width]
 
     return shrink
 
@@ -73,7 +75,9 @@ def _mild_noise(clean: Planes, rng: Generator) -> Planes:
 def _upscaling(scale: int, weight: float) -> Mix:
     sharp = _shrunk(scale, ("bicubic",), _stored(_untouched, 0))
     worn = _shrunk(scale, ("bicubic", "bicubic", "bilinear", "area"), _stored(_mild_noise, 0.7))
-    return Share(0.75 * weight, sharp, 0.08, 0, scale), Share(0.25 * weight, worn, 0.08, 0.2, scale)
+    return Share(0.75 * weight, sharp, grey=0.08, scale=scale), Share(
+        0.25 * weight, worn, grey=0.08, varied=0.2, scale=scale
+    )
 
 
 def gaussian_mix(low: float, high: float) -> Mix:
@@ -103,3 +107,7 @@ MIXES: dict[str, Mix] = {
     ),
     "upscale": (*_upscaling(2, 0.35), *_upscaling(3, 0.25), *_upscaling(4, 0.4)),
 }
+# The meter sees more clean pictures, and learns that a blank area does not make a picture clean.
+MIXES["meter"] = tuple(
+    replace(share, bordered=0.25) for share in (*MIXES["photo"], Share(0.08, _untouched, grey=0.1))
+)

@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import binding, ir
 
 INTEGER, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
-_C_TYPES = {INTEGER: ctypes.c_int64, FLOAT: ctypes.c_float, POINTER: ctypes.c_void_p}
+_C_TYPES: dict[Any, Any] = {INTEGER: ctypes.c_int64, FLOAT: ctypes.c_float, POINTER: ctypes.c_void_p}
 
 
 def host_vectors() -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+import torch
 from torch import Tensor
 
 from grainless.fast.code import Code, Value
@@ -24,7 +25,7 @@ class Vectors:
     def pack(self, matrices: Tensor) -> Tensor:
         """N × inputs × outputs, as N × blocks × inputs × the outputs of a block."""
         block = self.block_for(matrices.shape[2]) * self.lanes
-        return matrices.unflatten(2, (-1, block)).transpose(1, 2).contiguous()
+        return torch.unflatten(matrices, 2, (-1, block)).transpose(1, 2).contiguous()
 
     def each_block(self, code: Code) -> Iterator[tuple[int, int]]:
         """Write a branch for each shape of block, taken when the parameter "block" names it."""
@@ -41,7 +42,10 @@ def accumulate(
     kernels: Value,
     values: Callable[[Value], list[Value]],
 ) -> None:
-    """Add `count` inputs times packed `kernels` to rows of `block` sums. `values` points at an input of each row."""
+    """Add `count` inputs times packed `kernels` to rows of `block` sums.
+
+    `values` gives, for an input's number, where it lies in each row.
+    """
     lanes = code.vector.count
     with code.loop(count, sums=sums) as index:
         start = kernels + index * (block * lanes)

@@ -32,12 +32,12 @@ def read_foreign(path: Path) -> Model:
         header = _header(path)
         if header.startswith(b"MATLAB") and not header.startswith(b"MATLAB 7.3"):
             raise GrainlessError("It is an old kind of MATLAB file. Save it again with -v7.3.")
-        if header.startswith((b"MATLAB", b"\x89HDF")):
+        if is_safetensors(path):  # first, as its length can begin with any bytes
+            read = _read_safetensors
+        elif header.startswith((b"MATLAB", b"\x89HDF")):
             read = _read_matconvnet
         elif header.startswith((b"PK", b"\x80")):
             read = _read_pytorch
-        elif is_safetensors(path):
-            read = _read_safetensors
         else:
             raise GrainlessError("It is not a weights file. Use a .safetensors, .pth or .mat file.")
         try:
@@ -85,7 +85,7 @@ def _read_matconvnet(path: Path) -> dict[str, Tensor]:
                     f"It has a {'dilated ' * dilated}{kind} layer, which Grainless cannot run."
                 )
             if kind == "conv":
-                kernel, bias = (np.float32(file[part][()]) for part in layer["weights"][()].ravel())
+                kernel, bias = (np.array(file[part], np.float32) for part in layer["weights"][()].ravel())
                 # MATLAB drops a last axis of 1, and stores width before height.
                 kernel = kernel.reshape(-1, *kernel.shape[-3:]).swapaxes(2, 3)
                 tensors[f"{index}.weight"] = torch.tensor(kernel)

@@ -26,7 +26,7 @@ class Conv(nn.Conv2d):
         return self.weight
 
     def forward(self, input: Tensor, plus: Tensor | None = None) -> Tensor:
-        output = self._conv_forward(input, self.kernel(), self.bias)
+        output: Tensor = self._conv_forward(input, self.kernel(), self.bias)
         if plus is not None:
             output = output.add_(plus)
         return output.relu_() if self.relu else output

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 CROP = 64
 """The side of the crops that the meter reads."""
-CROPS = 4
+CROPS = 8
 """How many crops of one picture make one reading."""
 FLOOR = 0.3 / 255
 """Levels are compared as log(level + FLOOR), so differences far below one grey step count little."""

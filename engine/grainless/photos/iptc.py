@@ -11,7 +11,7 @@ _PREVIEW = {(2, number) for number in (200, 201, 202)}
 def unwrap_iptc(data: bytes | None) -> bytes | None:
     """The records in `data`, whether they are bare or among Photoshop's resources."""
     if not data or data[0] == 0x1C:
-        return data
+        return data and renewed_iptc(data, keep_location=True)  # less any padding
     data, position = data.removeprefix(_PHOTOSHOP), 0
     while data[position : position + 4] == b"8BIM" and position + 12 <= len(data):
         size_at = position + 6 + (data[position + 6] + 2) // 2 * 2

@@ -43,7 +43,7 @@ def read_jpeg(data: bytes, enlargement: int) -> Photo:
 def encode_jpeg(page: Page) -> bytes:
     metadata, pixels = page.metadata, page.picture.pixels
     mode = {1: "L", 3: "RGB", 4: "CMYK"}[pixels.shape[2]]
-    image = Image.frombuffer(mode, (pixels.shape[1], pixels.shape[0]), pixels.data, "raw", mode, 0, 1)
+    image = Image.frombuffer(mode, (pixels.shape[1], pixels.shape[0]), pixels, "raw", mode, 0, 1)
     file = io.BytesIO()
     image.save(
         file,

@@ -36,7 +36,7 @@ def _range(colours: Pixels, declared: tuple[float, float] | None, is_photograph:
     if declared is None and (colours.dtype == np.uint8 or (is_photograph and colours.dtype.kind != "i")):
         return 0, full
     if declared == (0, full):
-        return declared
+        return 0, full
     low, high = float(colours.min()), float(colours.max())
     # Results are clipped to an integer range, so one that the data overflows cannot be trusted.
     if declared and declared[0] < declared[1] and (is_float or declared[0] <= low <= high <= declared[1]):

@@ -68,7 +68,7 @@ def _metadata(chunks: list[tuple[bytes, bytes]], icc: bytes | None, grey: bool) 
         if kind in TEXT_CHUNKS and keyword == _XMP:
             blocks[b"xmp"] = _text(kind, rest)
         elif kind in TEXT_CHUNKS and keyword.startswith(_RAW_PROFILE):
-            digits = b"".join(_text(kind, rest).split()[2:])  # after its name and its length
+            digits = b"".join(_text(kind, rest).lstrip().split(b"\n", 2)[-1].split())  # after name and length
             if not len(digits) % 2 and not digits.translate(None, b"0123456789abcdefABCDEF"):
                 blocks.setdefault(keyword.removeprefix(_RAW_PROFILE).lower(), bytes.fromhex(digits.decode()))
         elif kind in _COLOUR_CHUNKS or (kind in TEXT_CHUNKS and not keyword.startswith(b"exif:")):

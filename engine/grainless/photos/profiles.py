@@ -24,7 +24,10 @@ def srgb_curve(values: Values) -> Values:
 def _pq_curve(values: Values) -> Values:
     """SMPTE ST 2084, with 203 cd/m² as white."""
     root = values ** (1 / 78.84375)
-    return ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578) * 10000 / 203
+    light: Values = (
+        ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578) * 10000 / 203
+    )
+    return light
 
 
 def _hlg_curve(values: Values) -> Values:

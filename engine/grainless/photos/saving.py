@@ -1,11 +1,11 @@
 """Saving a photo."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from grainless.errors import GrainlessError, about
-from grainless.photos import heif, jpeg, png, tiff, webp
+from grainless.photos import heif, jpeg, png, tiff_writing, webp
 from grainless.photos.fitting import fit_metadata, fit_pixels
 from grainless.photos.formats import FORMATS
 from grainless.photos.photo import Photo
@@ -24,9 +24,9 @@ def save_photo(
     lost.extend(["every page but the first"] * (len(pages) < len(photo.pages)))
     with about(path), _encoding():
         pages = [fit_metadata(fit_pixels(page, format, lost), format, keep_location, lost) for page in pages]
-        encoders = {
+        encoders: dict[str, Callable[[], bytes | bytearray]] = {
             "png": lambda: png.encode_png(pages[0]),
-            "tiff": lambda: tiff.encode_tiff(pages),
+            "tiff": lambda: tiff_writing.encode_tiff(pages),
             "jpeg": lambda: jpeg.encode_jpeg(pages[0]),
             "webp": lambda: webp.encode_webp(pages[0], photo.lossless),
             "avif": lambda: heif.encode_avif(pages[0]),

@@ -69,7 +69,7 @@ def plan_targets(inputs: Sequence[Path], output: str, format: str | None) -> lis
     several_folders = sum(path.is_dir() for path in inputs) > 1
     for path in inputs:
         if not path.is_dir():
-            places.setdefault(Path(os.path.abspath(path)), (path, Path(path.name)))
+            places.setdefault(path.absolute(), (path, Path(path.name)))
             continue
         # Results of an earlier run, in a folder inside this one, are not photos to restore.
         holds_results = path.resolve() in target.resolve().parents
@@ -78,7 +78,7 @@ def plan_targets(inputs: Sequence[Path], output: str, format: str | None) -> lis
         ]
         for photo in found:
             place = Path(path.resolve().name * several_folders) / photo.relative_to(path)
-            places.setdefault(Path(os.path.abspath(photo)), (photo, place))
+            places.setdefault(photo.absolute(), (photo, place))
     if not places:
         raise GrainlessError(f"There are no photos in {', '.join(map(str, inputs))}.")
     return _name_apart([Pair(source, target / place) for source, place in places.values()], format)

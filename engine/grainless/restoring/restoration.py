@@ -9,7 +9,7 @@ import torch
 
 from grainless.devices import choose_device
 from grainless.fast import buffers
-from grainless.jobs import Job
+from grainless.jobs import Job, Notify
 from grainless.models.catalog import SPECIALISTS, nearest_specialist
 from grainless.models.loading import describe_model, load_model
 from grainless.models.model import LEVEL_PER_SCALE
@@ -20,7 +20,7 @@ from grainless.restoring.base import base_pixels, network_input
 from grainless.restoring.blend import blend
 from grainless.restoring.channels import residual_of
 from grainless.restoring.noise_level import measure_noise
-from grainless.restoring.runner import Notify, Runner
+from grainless.restoring.runner import Runner
 from grainless.restoring.threads import in_parallel
 from grainless.restoring.tiles import Rect
 from grainless.settings import Settings, check_size

@@ -13,11 +13,11 @@ from torch import Tensor
 from grainless.devices import CPU, is_out_of_memory
 from grainless.errors import GrainlessError
 from grainless.fast.layers import accelerate
+from grainless.jobs import Notify
 from grainless.networks import Network
 from grainless.planes import Planes
 from grainless.restoring.tiles import Rect, split
 
-Notify = Callable[[str], None]
 Forward = Callable[[Tensor, float], Tensor]
 """From N×C×H×W pixels and their level to the residual, both on the CPU."""
 

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from grainless.errors import GrainlessError
-from grainless.jobs import finish
+from grainless.jobs import Notify, finish
 from grainless.models.catalog import SPECIALISTS
 from grainless.models.loading import load_model
 from grainless.picture import Picture
 from grainless.planes import Planes, luma, to_planes
 from grainless.resampling import resize
 from grainless.restoring.restoration import Restoration
-from grainless.restoring.runner import Notify
 from grainless.scoring.metrics import psnr, ssim
 from grainless.scoring.protocol import Trial, damage, rounded, studio_luma
 from grainless.settings import Settings

@@ -26,7 +26,7 @@ def rounded(planes: Planes) -> Planes:
 
 def studio_luma(planes: Planes) -> Planes:
     """Y of BT.601, from 16 to 235. A grey picture is left as it is."""
-    return planes if len(planes) == 1 else (luma(planes) * 219 + 16) / 255
+    return planes if len(planes) == 1 else luma(planes) * np.float32(219 / 255) + np.float32(16 / 255)
 
 
 def damage(clean: Planes, task: str, amount: float, seed: int = 0) -> Trial:

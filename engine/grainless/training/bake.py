@@ -4,35 +4,41 @@ import argparse
 import copy
 from pathlib import Path
 
+import numpy as np
 import torch
+from PIL import Image
 
 from grainless.damage.mixes import MIXES
-from grainless.devices import choose_device
-from grainless.jobs import finish
+from grainless.devices import CPU, choose_device
+from grainless.errors import GrainlessError
+from grainless.jobs import Notify
 from grainless.models.file import read_model, save_model
 from grainless.models.loading import load_model
 from grainless.models.model import Model
 from grainless.networks import NoiseMeter
-from grainless.restoring.runner import Notify
+from grainless.photos.formats import photos_in
 from grainless.settings import DEVICES
-from grainless.training import folders
-from grainless.training.fine_tuning import fingerprint
+from grainless.training.holding import hold_back
 from grainless.training.recipes import RECIPES, Recipe
 from grainless.training.request import checkpoint_for
-from grainless.training.samples import damaging
+from grainless.training.revival import revive
+from grainless.training.samples import Layout, damaging, draw_batch, fingerprint
 from grainless.training.trainer import Data, Training
 
 _HOLD_BACK_EVERY = 40
-_MEMORY = 1 << 34
 
 
 def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.device, notify: Notify) -> Path:
     """Run the stages that `work` holds no result of yet, and return the finished model's file."""
-    groups = finish(folders.read_items([(file,) for file in folders.files_in(images)], notify, _MEMORY))
-    pictures, held_back = folders.hold_back(groups, _HOLD_BACK_EVERY)
-    mix = MIXES[recipe.mix]
-    description = f"{len(groups)} clean images, with {recipe.mix} damage"
-    data = Data(damaging(pictures, mix), damaging(held_back, mix), description, fingerprint(pictures))
+    # Pillow alone reads them, so that a machine lent for training needs no other image library.
+    groups = [[np.array(Image.open(file).convert("RGB"))] for file in photos_in(images)]
+    if not groups:
+        raise GrainlessError(f"There are no images in {images}.")
+    pictures, held_back = hold_back(groups, _HOLD_BACK_EVERY)
+
+    def data_for(mix: str) -> Data:
+        sources = damaging(pictures, MIXES[mix]), damaging(held_back, MIXES[mix])
+        return Data(*sources, f"{len(groups)} clean images, with {mix} damage", fingerprint(pictures))
 
     torch.manual_seed(0)
     if isinstance(recipe.start, str):
@@ -40,13 +46,16 @@ def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.devi
         model = Model(start.network, [recipe.task], None, start.name, start.training_record)
     else:
         model = Model(recipe.start(), [recipe.task])
-    for number, plan in enumerate(recipe.stages, 1):
+    for number, (mix, plan) in enumerate(recipe.stages, 1):
         result = work / f"{name}.{number}.safetensors"
         if not result.exists():
-            if plan.learns == "meter" and model.meter is None:
-                torch.manual_seed(0)
-                model.meter = NoiseMeter()
-            training = Training(model, data, plan, device, checkpoint_for(result))
+            torch.manual_seed(0)
+            if plan.learns == "meter":
+                model.meter = model.meter or NoiseMeter()
+            elif model.training_record:
+                layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
+                revive(model, draw_batch(data_for(mix).training, 64, layout, rng, CPU))
+            training = Training(model, data_for(mix), plan, device, checkpoint_for(result))
             for progress in training.run():
                 if progress.score is not None:
                     notify(f"{name} stage {number}: step {progress.step}, {progress.score:.3f} dB held back")

@@ -1,7 +1,6 @@
 """From a user's `Request` to a run of the trainer, and from that run to a model and a verdict."""
 
 import copy
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +8,17 @@ import numpy as np
 from grainless.damage.mixes import MIXES, Mix, gaussian_mix
 from grainless.devices import choose_device
 from grainless.errors import GrainlessError
-from grainless.jobs import Job, finish
+from grainless.jobs import Job, Notify, finish
 from grainless.models.file import save_model
 from grainless.models.loading import load_model
 from grainless.models.model import Model
-from grainless.networks import DnCNN, MultiScale
+from grainless.networks import build_network
 from grainless.picture import Picture
 from grainless.planes import Pixels, to_planes
 from grainless.restoring.restoration import Restoration
-from grainless.restoring.runner import Notify
 from grainless.settings import DEFAULT_MODELS, Settings
 from grainless.training import folders, samples
+from grainless.training.holding import hold_back
 from grainless.training.plan import Plan
 from grainless.training.request import PATCH_STEP, UNTRAINED, Request
 from grainless.training.trainer import Data, Training
@@ -69,7 +68,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
         assert folder
         items = [(file,) for file in folders.files_in(folder)]
     groups = yield from folders.read_items(items, notify)
-    pictures, held_back = folders.hold_back(groups)
+    pictures, held_back = hold_back(groups)
     shortest = min(min(picture.shape[:2]) for picture in pictures + held_back)
     patch = min(request.patch, shortest // PATCH_STEP * PATCH_STEP)
 
@@ -90,7 +89,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
         kind = f"clean images, with {request.damage} damage"
         kind += " of σ {:g}–{:g}".format(*request.sigma) * (request.damage == "gaussian")
     training, checking = sources
-    data = Data(training, checking, f"{len(groups)} {kind}", fingerprint(pictures), self_supervised)
+    data = Data(training, checking, f"{len(groups)} {kind}", samples.fingerprint(pictures), self_supervised)
 
     crops = 1 if base.meter is None else min(4, request.batch)
     usual_rate = 2e-3 if request.base in UNTRAINED else 1e-3 if request.noisy and request.clean else 2e-4
@@ -105,19 +104,14 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     return FineTuning(request, base, Training(base, data, plan, device, request.checkpoint))
 
 
-def fingerprint(pictures: list[Pixels]) -> str:
-    return f"{zlib.crc32(b''.join(picture[::16, ::16].tobytes() for picture in pictures)):08x}"
-
-
 def _base(request: Request) -> Model:
-    name, tasks = request.base_name, (request.task,)
+    name, tasks = request.base_name, [request.task]
     if name in UNTRAINED:
-        networks = dict(zip(UNTRAINED, (MultiScale, DnCNN, lambda: DnCNN(3, 20)), strict=True))
-        base = Model(networks[name](), tasks, name=name)
+        base = Model(build_network(**UNTRAINED[name]), tasks, name=name)
     else:
         found = load_model(name)
         if request.noisy and request.clean:  # pairs do not say what their damage is
-            tasks = tuple(task for task in found.tasks if task != "upscale") or tasks
+            tasks = [task for task in found.tasks if task != "upscale"] or tasks
         base = Model(found.network, tasks, found.meter, found.name, found.training_record)
     default_meter = load_model(DEFAULT_MODELS["denoise"]).meter
     base.meter = (base.meter or default_meter) if base.takes_noise else None

@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from grainless.errors import GrainlessError
-from grainless.jobs import Job
+from grainless.jobs import Job, Notify
 from grainless.photos.formats import photos_in
 from grainless.photos.opening import open_photo
 from grainless.picture import Picture
 from grainless.planes import Pixels, luma, to_planes
-from grainless.restoring.runner import Notify
 from grainless.training.request import SMALLEST_PATCH
 
 MEMORY = 600_000_000
@@ -140,23 +139,3 @@ def _within(pictures: list[Pixels], memory: int, rng: np.random.Generator) -> li
     ]
     chosen = rng.permutation(len(pieces))[: memory // (side * side * per_pixel)]
     return [pieces[index].copy() for index in chosen]
-
-
-def hold_back(groups: list[list[Pixels]], every: int = 8) -> tuple[list[Pixels], list[Pixels]]:
-    """Pictures to train on, and others to score on: whole images, or with few, a strip of each."""
-    if len(groups) >= every:
-        kept = [picture for index, group in enumerate(groups) if index % every for picture in group]
-        return kept, [picture for group in groups[::every] for picture in group]
-    kept, held = [], []
-    for picture in (picture for group in groups for picture in group):
-        picture = picture if picture.shape[0] >= picture.shape[1] else picture.swapaxes(0, 1)
-        strip = max(len(picture) // every, min(96, len(picture) // 3), SMALLEST_PATCH)
-        if len(picture) >= 2 * strip:
-            held.append(picture[-strip:])
-            picture = picture[:-strip]
-        kept.append(picture)
-    if not held:
-        raise GrainlessError(
-            f"The images are too small. Give one that is at least {2 * SMALLEST_PATCH} pixels long."
-        )
-    return kept, held

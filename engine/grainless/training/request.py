@@ -10,7 +10,11 @@ from grainless.settings import DEFAULT_MODELS, MAX_NOISE
 
 DAMAGES = {"camera": "denoise", "gaussian": "denoise", "jpeg": "deblock", "shrink": "upscale"}
 """What can be done to clean images, and the task that undoes it."""
-UNTRAINED = ("new", "new-dncnn", "new-cdncnn")
+UNTRAINED: dict[str, dict[str, Any]] = {
+    "new": {"family": "multiscale"},
+    "new-dncnn": {"family": "dncnn", "channels": 1, "depth": 17},
+    "new-cdncnn": {"family": "dncnn", "channels": 3, "depth": 20},
+}
 """Bases with no weights yet: the multi-scale network, and the paper's in grey and in colour."""
 SMALLEST_PATCH = 32
 PATCH_STEP = 8

@@ -1,5 +1,6 @@
 """Training samples: a few crops of one picture, damaged alike, beside their clean selves."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,10 @@ def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device
     return Batch(stack(damaged), stack(clean), torch.tensor(scales, device=device))
 
 
+def fingerprint(pictures: list[Pixels]) -> str:
+    return f"{zlib.crc32(b''.join(picture[::16, ::16].tobytes() for picture in pictures)):08x}"
+
+
 def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
     """Samples made by damaging clean `pictures`."""
     shares = np.array([share.weight for share in mix])
@@ -58,16 +63,20 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
         share = mix[rng.choice(len(mix), p=shares / shares.sum())]
         picture = pictures[rng.choice(len(pictures), p=sides / sides.sum())]
         varied = rng.random() < share.varied
+        zoom = 1.0
         if varied:
             zoom = log_uniform(rng, 0.6, 2.2)
-        else:  # shrinking hides a picture's own noise and JPEG damage
-            zoom = rng.uniform(0.5, 0.9) if rng.random() < 0.35 else 1.0
+        elif rng.random() < 0.35:  # shrinking hides a picture's own noise and JPEG damage
+            zoom = rng.uniform(0.5, 0.9)
         clean = np.concatenate([_crop(picture, layout.patch, zoom, rng) for _ in range(layout.crops)], 2)
         if varied:
             clean = _regrade(clean, rng)
         if layout.channels == 1 or rng.random() < share.grey:
             clean = luma(clean)
-        return Sample(share.damage(clean, rng), clean, share.scale)
+        damaged = share.damage(clean, rng)
+        if share.bordered and rng.random() < share.bordered:
+            _paint_flat((damaged, clean), rng)
+        return Sample(damaged, clean, share.scale)
 
     return draw
 
@@ -76,7 +85,7 @@ def pairing(pairs: Sequence[Pixels]) -> Source:
     """Samples cut from pictures that hold a damaged one's channels, then its clean one's."""
 
     def draw(layout: Layout, rng: Generator) -> Sample:
-        pair = pairs[rng.integers(len(pairs))]
+        pair = pairs[rng.choice(len(pairs))]
         strip = np.concatenate([_crop(pair, layout.patch, 1, rng) for _ in range(layout.crops)], 2)
         damaged, clean = np.split(strip, 2)
         return Sample(luma(damaged), luma(clean)) if layout.channels == 1 else Sample(damaged, clean)
@@ -92,7 +101,7 @@ def neighbouring(pictures: Sequence[Pixels]) -> Source:
     """
 
     def draw(layout: Layout, rng: Generator) -> Sample:
-        picture = pictures[rng.integers(len(pictures))]
+        picture = pictures[rng.choice(len(pictures))]
         strip = np.concatenate([_crop(picture, 2 * layout.patch, 1, rng) for _ in range(layout.crops)], 2)
         strip = luma(strip) if layout.channels == 1 else strip
         clockwise = np.stack([strip[:, y::2, x::2] for y, x in ((0, 0), (0, 1), (1, 1), (1, 0))])
@@ -111,6 +120,15 @@ def _crop(picture: Pixels, patch: int, zoom: float, rng: Generator) -> Planes:
     square = np.rot90(picture[top : top + side, left : left + side], int(rng.integers(4)))
     planes = to_planes(np.ascontiguousarray(square[::-1] if rng.random() < 0.5 else square))
     return planes if side == patch else resize(planes, patch, patch).clip(0, 1)
+
+
+def _paint_flat(strips: tuple[Planes, Planes], rng: Generator) -> None:
+    channels, height, width = strips[0].shape
+    colour = rng.uniform(-0.5, 1.5) + rng.normal(0, 0.1, (channels, 1, 1))
+    tall, wide = rng.integers(height // 3, height + 1), rng.integers(height // 3, width // 4 + height // 2)
+    top, left = rng.integers(height - tall + 1), rng.integers(width - wide + 1)
+    for strip in strips:
+        strip[:, top : top + tall, left : left + wide] = colour.clip(0, 1)
 
 
 def _regrade(clean: Planes, rng: Generator) -> Planes:

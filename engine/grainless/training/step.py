@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.random import Generator
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
@@ -12,6 +14,7 @@ from grainless.training.samples import Batch
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
 _LEVEL_DOUBT = 0.15  # the meter is never exact, so the network learns with levels about this far off
+_SET_LOW = 0.03  # the share of samples whose level is set far too low
 
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
@@ -30,12 +33,23 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
 def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     crops = batch.damaged.shape[1]
     residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
-    return batch.damaged - residual.unflatten(0, (-1, crops))
+    return batch.damaged - residual.reshape(batch.damaged.shape)
 
 
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     """The mean squared error of each sample once restored."""
     return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
+
+
+def _misjudged(batch: Batch, levels: Tensor, rng: Generator) -> tuple[Tensor, Batch]:
+    """Levels as the meter or the user might give them, and the batch with the results then wanted.
+
+    A level far too low is a user's wish to keep the noise, so nearly all of it is to stay.
+    """
+    low = rng.random(len(levels)) < _SET_LOW
+    ratios = np.exp(np.where(low, rng.uniform(-3.5, -1.4, len(low)), rng.normal(0, _LEVEL_DOUBT, len(low))))
+    kept = levels.new_tensor(low * (1 - ratios**2)).view(-1, 1, 1, 1, 1)
+    return levels * levels.new_tensor(ratios), batch._replace(clean=batch.clean.lerp(batch.damaged, kept))
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:
@@ -68,19 +82,19 @@ class Learner:
             SOAP(
                 [view for _, view in self._kernels],
                 betas=(0.95, 0.99),
-                weight_decay=0.01,
+                weight_decay=0.1,
                 precondition_frequency=20,
             ),
             torch.optim.Adam([weight for weight in weights if weight.ndim <= 1], betas=(0.9, 0.99)),
         ]
 
-    def _losses(self, batch: Batch, doubts: Tensor) -> list[Tensor]:
+    def _losses(self, batch: Batch, rng: Generator) -> list[Tensor]:
         model, losses = self._model.train(), []
         levels = auto_levels(model, batch) if self._learns == "network" else true_levels(model, batch)
         if model.network in self._parts:
-            told = levels * torch.exp(_LEVEL_DOUBT * doubts) if model.takes_noise else levels
+            told, wanted = _misjudged(batch, levels, rng) if model.takes_noise else (levels, batch)
             with torch.autocast(self._device.type, self._type, enabled=self._type is not None):
-                errors = squared_errors(model, batch, told)
+                errors = squared_errors(model, wanted, told)
             # With the logarithm, light damage counts as much as heavy damage, as it does in PSNR.
             losses.append(torch.log(errors + _ERROR_FLOOR).mean())
         if model.meter is not None and model.meter in self._parts:
@@ -88,11 +102,11 @@ class Learner:
             losses.append(nn.functional.smooth_l1_loss(readings, torch.log(levels + FLOOR), beta=0.1))
         return losses
 
-    def step(self, batch: Batch, learning_rate: float, doubts: Tensor) -> float:
-        """Learn from `batch`, and return its loss. `doubts` is one normal draw a sample."""
-        losses = self._losses(batch, doubts)
+    def step(self, batch: Batch, learning_rate: float, rng: Generator) -> float:
+        """Learn from `batch`, and return its loss."""
+        losses = self._losses(batch, rng)
         self._model.zero_grad()
-        self._scaler.scale(torch.stack(losses).sum()).backward()  # type: ignore[no-untyped-call]
+        self._scaler.scale(torch.stack(losses).sum()).backward()
         for weight, view in self._kernels:
             assert weight.grad is not None
             view.grad = _as_matrices(weight.grad)

@@ -150,8 +150,7 @@ class Training:
         rng = np.random.default_rng([self._plan.seed, self.step, 1])
         layout = self._layout(self._plan.patch_at(done))
         batch = draw_batch(self._data.training, self._plan.batch, layout, rng, self._device)
-        doubts = torch.tensor(rng.standard_normal(self._plan.batch, np.float32), device=self._device)
-        loss = self._learner.step(batch, self._plan.learning_rate_at(self.step, done), doubts)
+        loss = self._learner.step(batch, self._plan.learning_rate_at(self.step, done), rng)
         self.step += 1
         return loss
 

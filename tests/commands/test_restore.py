@@ -1,0 +1,131 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import grainless
+from scenes import noisy, psnr, read, scene, write
+
+CLEAN = scene(40, 56)
+NOISY = noisy(CLEAN)
+
+
+def names(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def test_the_command_gives_what_the_library_gives(tmp_path, command):
+    status, out, _ = command("restore", write(tmp_path / "a.png", NOISY), "-o", tmp_path / "b.png")
+    assert status == 0 and f"noise level {grainless.estimate_noise(NOISY):g} (auto)" in out
+    assert (read(tmp_path / "b.png") == grainless.restore(NOISY)).all() and psnr(
+        read(tmp_path / "b.png"), CLEAN
+    ) > 30
+    command(
+        "restore",
+        tmp_path / "a.png",
+        "-o",
+        tmp_path / "c.png",
+        "--noise",
+        9,
+        "--strength",
+        0.5,
+        "--colour-strength",
+        1,
+    )
+    assert (
+        read(tmp_path / "c.png") == grainless.restore(NOISY, noise=9, strength=0.5, colour_strength=1)
+    ).all()
+
+
+def test_a_folder_keeps_its_structure_and_a_bad_file_stops_nothing(tmp_path, command):
+    for name in ("a.png", "deep/b.JPG", "z.png", ".hidden.png", ".cache/c.png"):
+        write(tmp_path / "in" / name, NOISY)
+    for name, text in {"notes.txt": "text", "empty.png": "", "fake.jpg": "text"}.items():
+        (tmp_path / "in" / name).write_text(text)
+    status, _, said = command("restore", tmp_path / "in", tmp_path / "missing.png", "-o", tmp_path / "out")
+    assert status == 1 and names(tmp_path / "out") == ["a.png", "deep/b.JPG", "z.png"]
+    assert (
+        "empty.png: The file is empty" in said
+        and "fake.jpg: It is not" in said
+        and "missing.png: No such" in said
+    )
+
+
+def test_inputs_with_one_stem_get_their_own_outputs(tmp_path, command):
+    sources = [
+        write(tmp_path / name, NOISY + n) for n, name in enumerate(("a.png", "a.bmp", "x/A.png", "a_bmp.png"))
+    ]
+    assert command("restore", *sources, "-o", f"{tmp_path}/out/", "--strength", 0)[0] == 0
+    assert len({name.casefold() for name in names(tmp_path / "out")}) == 4
+    assert {read(path).tobytes() for path in (tmp_path / "out").iterdir()} == {
+        read(path).tobytes() for path in sources
+    }
+
+
+@pytest.mark.parametrize("output", ["a.png", ".", "link.png", "hard.png"])
+@pytest.mark.parametrize("option", ["--overwrite", "--skip-existing"])
+def test_an_input_is_never_written_over(tmp_path, command, output, option):
+    before = write(tmp_path / "a.png", NOISY).read_bytes()
+    (tmp_path / "link.png").symlink_to("a.png")
+    os.link(tmp_path / "a.png", tmp_path / "hard.png")
+    status, _, said = command("restore", tmp_path / "a.png", "-o", tmp_path / output, option)
+    assert status == 1 and "original" in said and (tmp_path / "a.png").read_bytes() == before
+
+
+def test_one_input_is_not_written_over_by_another(tmp_path, command):
+    first, second = write(tmp_path / "x/a.png", NOISY), write(tmp_path / "out/a.png", CLEAN)
+    command("restore", first, second, "-o", tmp_path / "out", "--overwrite")
+    assert (read(second) == CLEAN).all()
+
+
+def test_an_earlier_result_is_replaced_only_on_request(tmp_path, command):
+    words = ("restore", write(tmp_path / "in/a.png", NOISY).parent, "-o", tmp_path / "in/out")
+    earlier = write(tmp_path / "in/out/a.png", np.zeros((1, 1), np.uint8))
+    assert command(*words)[0] == 1 and read(earlier).size == 1
+    write(tmp_path / "in/b.png", NOISY)
+    assert command(*words, "--skip-existing")[0] == 0 and read(earlier).size == 1
+    assert command(*words, "--overwrite")[0] == 0 and read(earlier).shape == NOISY.shape
+    assert names(tmp_path / "in/out") == ["a.png", "b.png"]
+
+
+def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, command, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    source, earlier = write(tmp_path / "a.png", NOISY), write(tmp_path / "b.png", CLEAN)
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, said = command("restore", source, "-o", earlier, "--overwrite")
+    assert status == 1 and "No space left" in said
+    assert names(tmp_path) == ["a.png", "b.png"] and (read(earlier) == CLEAN).all()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("-o", "b.gif"), "End its name"),
+        (("-o", "b.png", "--format", "jpeg"), "not a name for"),
+        (("c.png", "-o", "b.png"), "Name a folder"),
+        (("-o", "b.png", "--strength", "9"), "strength"),
+        (("-o", "b.png", "--model", "photo", "--task", "upscale"), "is for denoise"),
+    ],
+)
+def test_a_slip_gets_one_sentence(tmp_path, monkeypatch, command, words, cause):
+    monkeypatch.chdir(tmp_path)
+    status, _, said = command("restore", write(tmp_path / "a.png", NOISY), *words)
+    assert status == 1 and cause in said and said.count("\n") == 1 and names(tmp_path) == ["a.png"]
+
+
+def test_a_file_name_cannot_send_codes_to_the_terminal(tmp_path, command):
+    assert "\x1b" not in command("restore", tmp_path / "\x1b[2J.png", "-o", tmp_path / "b.png")[2]
+
+
+def test_help_does_not_load_torch():
+    code = "import sys; sys.modules.update(torch=None, numpy=None, PySide6=None)\n"
+    code += "from grainless_app.cli import main; main(['--help'])"
+    assert (
+        "restore"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    )

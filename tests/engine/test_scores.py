@@ -1,0 +1,46 @@
+import json
+
+import numpy as np
+import pytest
+
+from grainless.scoring.metrics import ssim
+from scenes import noisy, psnr, read, scene, write
+
+
+def test_ssim_follows_its_definition():
+    first, second = np.random.default_rng(0).random((2, 1, 11, 11), np.float32)
+    taps = np.exp(-((np.arange(11) - 5) ** 2) / 4.5)
+    (a, shared), (_, b) = np.cov(
+        first.ravel(), second.ravel(), aweights=np.outer(taps, taps).ravel(), bias=True
+    )
+    x, y = (np.average(plane[0], weights=np.outer(taps, taps)) for plane in (first, second))
+    expected = (2 * x * y + 1e-4) * (2 * shared + 9e-4) / (x * x + y * y + 1e-4) / (a + b + 9e-4)
+    assert ssim(first, second) == pytest.approx(expected, abs=1e-5)
+
+
+def test_evaluate_scores_pairs_as_a_table_or_json(tmp_path, command):
+    clean = read(write(tmp_path / "clean" / "a.png", scene()))
+    write(tmp_path / "noisy" / "a.png", noisy(clean))
+    words = ("evaluate", tmp_path / "clean", "--noisy", tmp_path / "noisy")
+    mean = json.loads(command(*words, "--json")[1])["mean"]
+    assert mean["psnr_before"] == pytest.approx(psnr(noisy(clean), clean), abs=1e-3)
+    assert mean["psnr"] > mean["psnr_before"] + 10 and mean["ssim"] > mean["ssim_before"]
+    assert f"{mean['psnr']:.2f}" in command(*words)[1]
+
+
+@pytest.mark.parametrize(
+    ("folder", "damage", "published", "tolerance"),
+    [("classic5", ("--quality", 10), 29.40, 0.03), ("set5", ("--scale", 3), 33.75, 0.10)],
+)
+def test_the_authors_weights_give_the_papers_figures(data, command, folder, damage, published, tolerance):
+    _, out, _ = command(
+        "evaluate", data / "test" / folder, *damage, "--model", data / "authors/model/DnCNN3.mat", "--json"
+    )
+    assert json.loads(out)["mean"]["psnr"] == pytest.approx(published, abs=tolerance)
+
+
+def test_the_default_model_restores_real_photos(data, command):
+    _, out, _ = command("evaluate", data / "real/cc15/clean", "--noisy", data / "real/cc15/noisy", "--json")
+    scores = {image["name"]: image for image in json.loads(out)["images"]}
+    assert scores["d800_iso6400_1.png"]["psnr"] > scores["d800_iso6400_1.png"]["psnr_before"] + 2
+    assert json.loads(out)["mean"]["psnr"] > 37

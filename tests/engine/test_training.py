@@ -1,0 +1,148 @@
+import itertools
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+
+from grainless import GrainlessError
+from grainless.damage.mixes import MIXES, gaussian_mix
+from grainless.devices import CPU
+from grainless.jobs import finish
+from grainless.models.file import read_model
+from grainless.models.model import Model
+from grainless.networks import MultiScale
+from grainless.training import folders
+from grainless.training.bake import bake
+from grainless.training.plan import Plan
+from grainless.training.recipes import RECIPES, Recipe
+from grainless.training.revival import revive
+from grainless.training.samples import Layout, damaging, draw_batch
+from grainless.training.step import restored
+from grainless.training.trainer import Data, Training
+from grainless_resources import MODELS
+from scenes import noisy, scene, small_dncnn, write
+
+PICTURES = [scene(seed=seed) for seed in range(3)]
+
+
+def training(checkpoint, network=None, fingerprint="", **plan):
+    mix = gaussian_mix(25, 25)
+    data = Data(damaging(PICTURES[1:], mix), damaging(PICTURES[:1], mix), "scenes", fingerprint, checks=4)
+    plan = Plan(**{"steps": 60, "learning_rate": 4e-3, "crops": 1, "batch": 4, "patch": 32, **plan})
+    return Training(Model(network or small_dncnn(), ["denoise"]), data, plan, CPU, checkpoint)
+
+
+def weights(run):
+    return torch.cat([tensor.flatten().float() for tensor in run.best_model().state_dict().values()])
+
+
+@pytest.mark.parametrize("make", [small_dncnn, lambda: MultiScale([16, 16], [1, 1])])
+def test_both_networks_learn_to_denoise(tmp_path, make):
+    torch.manual_seed(0)
+    run = training(tmp_path / "state", make(), steps=100)
+    done = [progress.done for progress in run.run()]
+    assert done == sorted(done) and done[-1] == 1
+    assert run.best_score > run.base_score + 3
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
+    unbroken = training(tmp_path / "unbroken")
+    finish(unbroken.run())
+    with closing(training(tmp_path / "state").run()) as steps:
+        assert len(list(itertools.islice(steps, 25))) == 25
+    resumed = training(tmp_path / "state")
+    steps = resumed.run()
+    assert next(steps).step == 26
+    finish(steps)
+    assert torch.allclose(weights(resumed), weights(unbroken), atol=1e-5)
+
+
+def test_a_checkpoint_of_other_images_or_a_damaged_one_is_refused(tmp_path):
+    finish(training(tmp_path / "state", steps=1).run())
+    with pytest.raises(GrainlessError, match="other images"):
+        training(tmp_path / "state", fingerprint="other")
+    (tmp_path / "state").write_bytes((tmp_path / "state").read_bytes()[:500])
+    with pytest.raises(GrainlessError, match="damaged"):
+        training(tmp_path / "state")
+
+
+def test_a_diverging_run_says_so_and_keeps_the_best(tmp_path):
+    run = training(tmp_path / "state", learning_rate=1e30)
+    before = weights(run)
+    with pytest.raises(GrainlessError, match="diverged"):
+        finish(run.run())
+    assert (weights(run) == before).all()
+
+
+@pytest.mark.parametrize("share", [share for mix in MIXES.values() for share in mix])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_every_kind_of_damage_is_finite_and_in_register(share, channels):
+    source = damaging(PICTURES, (share,))
+    for seed in range(8):
+        damaged, clean, _ = source(Layout(2, channels, 40), np.random.default_rng(seed))
+        assert (damaged.shape, damaged.dtype) == (clean.shape, np.float32)
+        assert abs(damaged.mean() - clean.mean()) < 0.06 and np.std(damaged - clean) < 0.4
+
+
+def test_pairs_are_matched_by_name_and_the_odd_ones_named(tmp_path):
+    clean, said = PICTURES[0], []
+    for name, pixels in {
+        "n/a_noisy.png": noisy(clean),
+        "c/A_GT.tif": clean,
+        "n/moved.png": noisy(np.roll(clean, (1, -2), (0, 1))),
+        "c/moved.png": clean,
+        "n/cropped.png": clean[:90],
+        "c/cropped.png": clean,
+        "n/alone.png": clean,
+    }.items():
+        write(tmp_path / name, pixels)
+    ((pair,),) = finish(
+        folders.read_items(folders.match_pairs(tmp_path / "n", tmp_path / "c", said.append), said.append)
+    )
+    assert (pair == np.dstack([noisy(clean), clean])).all()
+    alone, cropped, moved = said
+    assert "alone.png has no partner" in alone and "differ in size" in cropped
+    assert "moved.png is shifted" in moved and "-2 pixels across and 1 down" in moved
+
+
+def test_many_images_stay_within_the_memory_given(tmp_path):
+    items = [(write(tmp_path / f"{n}.png", scene(300, 300, n)),) for n in range(5)]
+    groups = finish(folders.read_items(items, print, memory=200_000))
+    assert all(groups) and sum(piece.nbytes for group in groups for piece in group) <= 200_000
+
+
+def test_dead_units_are_revived_without_changing_the_result():
+    model = Model(MultiScale([16, 16], [1, 1]), ["denoise"])
+    block, levels = model.network.bottom[0], torch.full((2,), 0.1)
+    block.first.bias.data[:8] = -1e3
+    batch = draw_batch(damaging(PICTURES, MIXES["photo"]), 2, Layout(1, 3, 64), np.random.default_rng(0), CPU)
+    before = restored(model, batch, levels)
+    revive(model, batch)
+    assert block.first.bias.min() > -1 and torch.allclose(restored(model, batch, levels), before, atol=1e-4)
+
+
+def test_every_bundled_model_has_a_recipe():
+    assert {path.stem for path in MODELS.glob("*.safetensors")} == set(RECIPES)
+
+
+@pytest.mark.parametrize("start", [lambda: MultiScale([16, 16], [1, 1]), "deblock"])
+def test_a_recipe_runs_from_images_to_a_model(tmp_path, start):
+    write(tmp_path / "images" / "one.png", scene(200, 100))
+    stages = [
+        ("photo", Plan(steps=3, crops=1, patch=16)),
+        ("meter", Plan(steps=3, crops=1, patch=32, learns="meter")),
+    ]
+    said = []
+    model = read_model(
+        bake("tiny", Recipe("denoise", start, stages), tmp_path / "images", tmp_path, CPU, said.append)
+    )
+    assert model.meter is not None and model.tasks == ("denoise",) and "stage 2" in said[-1]
+
+
+def test_training_needs_neither_qt_nor_libvips():
+    code = "import sys; sys.modules.update(pyvips=None, PySide6=None, rawpy=None, llvmlite=None)\n"
+    code += "import grainless.training.bake"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,115 @@
+import shlex
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+import grainless
+from grainless.models.loading import import_model
+from grainless.training.plan import Plan
+from grainless_app.cli import build_parser
+from scenes import noisy, psnr, saved, scene, small_dncnn, write
+
+Key = Qt.Key
+
+
+def listed(box):
+    return [box.itemText(index) for index in range(box.count())]
+
+
+def test_a_model_is_imported_renamed_exported_and_removed(user, photo, tmp_path, monkeypatch):
+    user.open(photo)
+    user.window.show_models()
+    dialog, path = user.window.models_dialog, saved(tmp_path / "theirs.safetensors", small_dncnn())
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(path), ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "gift"), ""))
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("mine", True))
+    user.answer(yes=True)
+
+    def act(button):
+        last = dialog.list.visualItemRect(dialog.list.topLevelItem(dialog.list.topLevelItemCount() - 1))
+        user.qtbot.mouseClick(dialog.list.viewport(), Qt.MouseButton.LeftButton, pos=last.center())
+        user.click(button)
+        user.wait()
+
+    act(dialog.add)
+    act(dialog.rename)
+    user.press(Key.Key_End, user.controls.model)
+    assert user.session.settings.model == "mine"
+    act(dialog.export)
+    act(dialog.remove)
+    assert "mine" not in listed(user.controls.model) and user.session.result.restoration.model.name == "photo"
+    assert (tmp_path / "gift").read_bytes()[-999:] == path.read_bytes()[-999:]
+
+
+@pytest.fixture
+def dialog(user, photo, tmp_path):
+    """The training dialog, filled in for pairs and a small base."""
+    import_model(saved(tmp_path / "small.safetensors", small_dncnn(3, batch_norm=False)))
+    write(tmp_path / "clean/a.png", scene(200, 160, 3))
+    write(tmp_path / "noisy/a.png", noisy(scene(200, 160, 3)))
+    user.open(photo)
+    user.press(Key.Key_T, control=True)
+    dialog = user.window.training_dialog
+    form = dialog.form
+    user.click(form.case, "Noisy and clean pairs")
+    user.click(form.advanced)
+    user.qtbot.keyClicks(form.base, "small")
+    for field, text in (
+        (form.noisy.edit, tmp_path / "noisy"),
+        (form.clean.edit, tmp_path / "clean"),
+        (form.name, "mine"),
+    ):
+        user.type(field, text)
+    for field, text in ((form.patch, 32), (form.batch, 4), (form.rate, 0.004)):
+        user.type(field, text)
+    return dialog
+
+
+def test_fine_tuning_gives_a_better_model_that_one_click_uses(user, dialog, clean, monkeypatch):
+    monkeypatch.setattr(Plan, "fraction_done", lambda _, step, seconds: min(1, step / 120))
+    user.click(dialog, "Copy Command")
+    given = build_parser().parse_args(shlex.split(QGuiApplication.clipboard().text())[1:])
+    assert (given.base, given.patch, given.noisy.name, given.output.name) == (
+        "small",
+        32,
+        "noisy",
+        "mine.safetensors",
+    )
+    user.click(dialog, "Start")
+    user.until(lambda: dialog.state == "ended")
+    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+    assert dialog.charts.held_back.listDataItems() and not dialog.charts.crops[2].pixmap().isNull()
+    tuned, base = (psnr(grainless.restore(noisy(clean), model=name), clean) for name in ("mine", "small"))
+    assert tuned > base + 2
+    user.click(dialog, "Use This Model")
+    user.wait()
+    assert user.session.result.restoration.model.name == "mine"
+
+
+def test_a_run_pauses_outlives_the_window_and_is_resumed(user, dialog):
+    user.click(dialog, "Start")
+    user.until(lambda: dialog.state == "training" and dialog._tuning.training.step > 60)
+    user.click(dialog, "Pause")
+    user.click(dialog, "Resume")
+    asked = user.answer(yes=True)
+    assert user.window.close() and "still training" in asked[0]
+    reached = dialog._tuning.training.step
+
+    user.start()
+    user.window.show_training()
+    dialog = user.window.training_dialog
+    user.click(dialog, "Resume")
+    user.until(lambda: dialog.state == "training")
+    assert dialog._tuning.training.step >= reached
+    user.click(dialog, "Stop and Keep the Best")
+    user.until(lambda: dialog.state == "ended")
+    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+
+
+def test_a_bad_folder_is_explained_in_the_dialog(user, dialog, tmp_path):
+    (tmp_path / "noisy/a.png").unlink()
+    user.click(dialog, "Start")
+    user.until(lambda: dialog.state == "asking")
+    assert "no images" in dialog.status.text()
