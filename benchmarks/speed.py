@@ -53,7 +53,7 @@ def main() -> None:
     }.items():
         print(f"{name + ', 0.15 MP':40}{seconds_per_megapixel(denoise, small[:316, :474], 1):8.3f}")
     for name, denoise in ours.items():
-        for size, pixels, repeats in ((0.6, small, 5), (12, large, 1)):
+        for size, pixels, repeats in ((0.6, small, 5), (12, large, 2)):
             time = seconds_per_megapixel(denoise, pixels, repeats)
             ratios = ", ".join(f"{peer}: {theirs / time:.1f}×" for peer, theirs in times.items())
             print(f"{f'{name}, {size} MP':40}{time:8.3f}  {ratios}")

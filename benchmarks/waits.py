@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from PIL import Image
@@ -22,6 +23,15 @@ def measure(label: str, command: list[str | Path]) -> None:
     print(f"{label:34}{time.perf_counter() - started:7.2f} s {gibibytes:6.2f} GiB", flush=True)
 
 
+def write_photos(folder: Path) -> None:
+    (folder / "many").mkdir()
+    for size in (0.6, 10, 100):
+        Image.fromarray(noisy_photo(size)).save(folder / f"{size}.jpg", quality=92)
+    small = Image.fromarray(noisy_photo(0.1))
+    for number in range(500):
+        small.save(folder / "many" / f"{number}.jpg", quality=92)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", help="such as a packaged executable (default: this environment's)")
@@ -29,11 +39,8 @@ def main() -> None:
     program: list[str | Path] = [chosen] if chosen else [sys.executable, "-m", "grainless_app"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "many").mkdir()
-        for size in (0.6, 10, 100):
-            Image.fromarray(noisy_photo(size)).save(folder / f"{size}.jpg", quality=92)
-        for number in range(500):
-            Image.fromarray(noisy_photo(0.1)).save(folder / "many" / f"{number}.jpg", quality=92)
+        with ProcessPoolExecutor(1) as pool:  # or this process's peak would count as each command's
+            pool.submit(write_photos, folder).result()
         measure("--help", [*program, "--help"])
         for label, source, options in (
             *((f"{size} MP JPEG", f"{size}.jpg", []) for size in (0.6, 10, 100)),

@@ -15,6 +15,7 @@ from grainless.restoring.tiles import Rect
 from grainless.settings import Settings
 from grainless_app.preview.results import Original, Result
 from grainless_app.window.documents import Document
+from grainless_app.window.warming import warm_up
 from grainless_app.window.worker import Ticket, Worker
 
 
@@ -60,7 +61,7 @@ class Session(QObject):
 
     def warm_up(self) -> None:
         """Load torch and the model while the user is still choosing a photo."""
-        self._restorer.submit(partial(_warm_up, self.settings))
+        self._restorer.submit(partial(warm_up, self.settings))
 
     def open(self, paths: Sequence[Path]) -> None:
         """Add files and folders, and show the first of them."""
@@ -213,11 +214,3 @@ def _read(photo: Photo | None, path: Path | None, index: int) -> tuple[Photo, Or
         assert path
         photo = open_photo(path)
     return photo, Original(photo.pages[index])
-
-
-def _warm_up(settings: Settings) -> None:
-    import numpy as np
-
-    import grainless
-
-    grainless.restore(np.zeros((8, 8), np.uint8), task=settings.task, model=settings.model)

@@ -11,7 +11,7 @@ from torch import Tensor
 from grainless.planes import Planes
 
 _ALIGNMENT = 16  # floats in a cache line
-_KEPT = 1 << 24  # floats kept between jobs
+_KEPT = 3 << 25  # floats kept between jobs
 
 _free: list[Planes] = []
 _returned: deque[Planes] = deque()  # a finalizer may run on a thread that holds the lock
@@ -29,9 +29,8 @@ def empty(size: int) -> Tensor:
     needed = size + _ALIGNMENT
     with _lock:
         _collect()
-        fitting = next((n for n, buffer in enumerate(_free) if needed <= len(buffer) <= 6 * needed), None)
-        if fitting is None:  # with room to spare, as tiles differ a little in size
-            _free[:] = [buffer for buffer in _free if not needed / 1.5 < len(buffer) < needed]
+        # A new one has room to spare, so that tiles which differ a little can share it.
+        fitting = next((n for n, buffer in enumerate(_free) if needed <= len(buffer) <= 1.5 * needed), None)
         buffer = np.empty(needed * 9 // 8, np.float32) if fitting is None else _free.pop(fitting)
     start = -buffer.ctypes.data // 4 % _ALIGNMENT
     view = buffer[start : start + size]

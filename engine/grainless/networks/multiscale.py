@@ -48,7 +48,7 @@ class MultiScale(Network):
     """
 
     channels = 3
-    tile = 960
+    tile = 768
 
     def __init__(self, widths: Sequence[int] = (48, 64, 128), blocks: Sequence[int] = (1, 2, 3)) -> None:
         super().__init__()
@@ -81,12 +81,15 @@ class MultiScale(Network):
         return functional.pixel_shuffle(self.tail(features) * level, 2)
 
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
+        """The head's planes are all linear in the 12 values of a 2×2 cell, so one product makes them."""
         cells = functional.pixel_unshuffle(damaged.contiguous(memory_format=torch.channels_last), 2)
-        cells = cells.permute(0, 2, 3, 1).sub_(0.5)
-        colour = cells @ torch.eye(3, device=cells.device).repeat_interleave(4, 0).div_(2)
-        amount = (torch.log(level + 0.002) / 2 + 1.6).expand_as(colour[..., :1])
-        planes = torch.cat([cells.div_(level + _LEVEL_OFFSET), colour, amount], 3)
-        features: Tensor = self.head(planes.permute(0, 3, 1, 2))
+        level, each = level[..., 0], torch.eye(12, device=cells.device).expand(len(level), 12, 12)
+        colour = each.unflatten(2, (3, 4)).sum(3) / 2
+        mix = torch.cat([each / (level + _LEVEL_OFFSET), colour, 0 * colour[..., :1]], 2)
+        offsets = -mix.sum(1, keepdim=True) / 2  # from mid grey
+        offsets[..., 15:] = torch.log(level + 0.002) / 2 + 1.6
+        planes = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(len(cells), 12, 16))
+        features: Tensor = self.head(planes.mT.unflatten(2, cells.shape[2:]))
         return features
 
 

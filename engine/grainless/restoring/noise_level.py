@@ -8,7 +8,8 @@ from grainless.networks.meter import CROP, CROPS, NoiseMeter
 from grainless.picture import Picture
 from grainless.settings import DEFAULT_MODELS
 
-_READINGS = 24
+_READINGS = 25  # at most
+_PIXELS_A_READING = 100_000
 
 
 def measure_noise(picture: Picture, meter: NoiseMeter | None = None) -> float:
@@ -20,7 +21,7 @@ def measure_noise(picture: Picture, meter: NoiseMeter | None = None) -> float:
     assert meter is not None
     rng = np.random.default_rng(0)
     height, width = min(CROP, picture.height), min(CROP, picture.width)
-    wanted = CROPS * min(_READINGS, 2 + picture.height * picture.width // CROP**2)
+    wanted = CROPS * min(_READINGS, 3 + picture.height * picture.width // _PIXELS_A_READING)
     tops = rng.integers(picture.height - height + 1, size=3 * wanted)
     lefts = rng.integers(picture.width - width + 1, size=3 * wanted)
     crops = np.stack(
@@ -35,8 +36,9 @@ def measure_noise(picture: Picture, meter: NoiseMeter | None = None) -> float:
     chosen = np.flatnonzero(~blank) if not blank.all() else np.arange(wanted)
     crops = crops[np.resize(chosen, wanted)]
 
-    light = np.stack([picture.light(crop)[:3] for crop in crops])
-    light = np.pad(light, ((0, 0), (0, 0), (0, CROP - height), (0, CROP - width)), "symmetric")
-    with torch.inference_mode():
-        levels = meter.levels(torch.from_numpy(light).unflatten(0, (-1, CROPS)))
-    return round(255 * float(levels.quantile(0.5)), 1)
+    light = picture.light(crops.reshape(-1, *crops.shape[2:]))[:3].reshape(-1, wanted, height, width)
+    if (height, width) != (CROP, CROP):
+        light = np.pad(light, ((0, 0), (0, 0), (0, CROP - height), (0, CROP - width)), "symmetric")
+    with torch.inference_mode():  # a reading at a time, which stays in the cache
+        levels = [meter.levels(part[None]) for part in torch.from_numpy(light).transpose(0, 1).split(CROPS)]
+    return round(255 * float(torch.cat(levels).quantile(0.5)), 1)

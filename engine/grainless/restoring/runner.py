@@ -22,6 +22,7 @@ Forward = Callable[[Tensor, float], Tensor]
 """From N×C×H×W pixels and their level to the residual, both on the CPU."""
 
 _GPU_TILE = 1536
+_FULL_TILES = 4  # the memory of this many is shared out among any more threads
 _SMALLEST_TILE = 64
 
 _prepared: WeakKeyDictionary[Network, dict[torch.device, Forward]] = WeakKeyDictionary()
@@ -64,6 +65,7 @@ class Runner:
         """The tiles to cut `area` into, and how many of them to work on at once."""
         network = self._network
         side, threads = (network.tile, torch.get_num_threads()) if self.device == CPU else (_GPU_TILE, 1)
+        side = round(side * min(1, _FULL_TILES / threads) ** 0.5)
         tiles = split(area, side, network.alignment, network.margin, threads)
         return tiles, min(threads, len(tiles))
 
