@@ -50,9 +50,9 @@ def ensure_environment(
         if group == "program":
             _install_torch(pip, bool(shutil.which("nvidia-smi")) if cuda is None else cuda)
         say(f"installing the {group} libraries listed in {PINS / group}.txt")
-        _run([*pip, "-r", str(PINS / f"{group}.txt")])
+        run([*pip, "-r", str(PINS / f"{group}.txt")])
         if group == "program":
-            _run([*pip, "--no-deps", *["-e"] * editable, str(ROOT)])
+            run([*pip, "--no-deps", *["-e"] * editable, str(ROOT)])
         stamps[group].write_text(_stamp(group))
     return python
 
@@ -68,7 +68,7 @@ def _create(folder: Path) -> None:
     if find_spec("ensurepip") is None and not _install_system("Python's venv module", [package], []):
         sys.exit(1)
     say(f"creating {folder}")
-    _run([sys.executable, "-m", "venv", str(folder)])
+    run([sys.executable, "-m", "venv", str(folder)])
 
 
 def _install_torch(pip: list[str], cuda: bool) -> None:
@@ -79,10 +79,10 @@ def _install_torch(pip: list[str], cuda: bool) -> None:
         say(f"installing {pin}+{build}")
         command = [*pip, "--no-deps", f"{pin}+{build}"]
         if subprocess.run(command, capture_output=True).returncode:
-            _run([*command, "--index-url", _TORCH_INDEX + build])
+            run([*command, "--index-url", _TORCH_INDEX + build])
 
 
-def _run(command: list[str]) -> None:
+def run(command: list[str]) -> None:
     if subprocess.call(command, stdout=sys.stderr):
         sys.exit(f"Grainless: this failed, so the set-up is not complete: {shlex.join(command)}")
 
@@ -97,7 +97,16 @@ def ensure_qt_libraries(folder: Path) -> bool:
     listing = subprocess.run(["ldd", *parts], capture_output=True, text=True).stdout
     missing = sorted(set(re.findall(r"(\S+) => not found", listing)))
     debian = sorted({debian_package(library) for library in missing})
-    return not missing or _install_system("libraries that Qt needs", debian, missing)
+    return not missing or _install_system(
+        "libraries that Qt needs", debian, [f"{library}()(64bit)" for library in missing]
+    )
+
+
+def ensure_programs(packages: dict[str, str]) -> bool:
+    """Whether Linux has these programs, each given with its Debian package."""
+    missing = [program for program in packages if not shutil.which(program)]
+    debian, paths = [packages[program] for program in missing], [f"/usr/bin/{program}" for program in missing]
+    return not missing or _install_system(" and ".join(missing), debian, paths)
 
 
 def debian_package(library: str) -> str:
@@ -106,14 +115,17 @@ def debian_package(library: str) -> str:
     return _DEBIAN_NAMES.get(library, name + "-" * name[-1].isdigit() + version)
 
 
-def _install_system(what: str, debian: list[str], libraries: list[str]) -> bool:
-    """Print the line that installs them, and run it if this is root already."""
+def _install_system(what: str, debian: list[str], provided: list[str]) -> bool:
+    """Print the line that installs them, and run it if this is root already.
+
+    `provided` names them as RPM does.
+    """
     if shutil.which("apt-get"):
         steps = [["apt-get", "update"], ["apt-get", "install", "-y", *debian]]
     elif installer := next(filter(shutil.which, ("dnf", "zypper")), None):
-        steps = [[installer, "install", "-y", *(f"{library}()(64bit)" for library in libraries)]]
+        steps = [[installer, "install", "-y", *provided]]
     else:
-        say(f"this system lacks {what}. Install the packages that hold: {' '.join(libraries or debian)}")
+        say(f"this system lacks {what}. Install the packages that hold: {' '.join(provided or debian)}")
         return False
     is_root = os.geteuid() == 0
     line = " && ".join("sudo " * (not is_root) + shlex.join(step) for step in steps)

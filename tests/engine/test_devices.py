@@ -37,12 +37,16 @@ def restore_with(monkeypatch):
     """Restores on a pretend GPU, whose answers pass through `fault`, and checks the result."""
     expected, real = grainless.restore(PIXELS, device="cpu"), runner.prepare
 
-    def restore(fault, cpu_too=False):
+    def restore(fault, cpu_too=False, half_only=False):
         def prepare(network, device):
             forward = real(network, CPU)
             if device == CPU and not cpu_too:
                 return forward
-            return lambda damaged, level: fault(damaged, forward(damaged, level))
+            return lambda damaged, level, half: (
+                fault(damaged, forward(damaged, level, False))
+                if half or not half_only
+                else forward(damaged, level, False)
+            )
 
         monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
         monkeypatch.setattr(runner, "prepare", prepare)
@@ -73,8 +77,14 @@ BROKEN = [
 
 @pytest.mark.parametrize(("fault", "cause"), BROKEN)
 def test_a_broken_answer_from_the_gpu_is_done_again_on_the_cpu(restore_with, fault, cause):
-    (said,) = restore_with(fault)
-    assert cause in said and "CPU" in said
+    first, last = restore_with(fault)
+    assert "full precision" in first and cause in last and "CPU" in last
+
+
+@pytest.mark.parametrize(("fault", "cause"), BROKEN)
+def test_a_gpu_that_fails_in_half_precision_goes_on_in_full(restore_with, fault, cause):
+    (said,) = restore_with(fault, half_only=True)
+    assert cause in said and "full precision" in said
 
 
 @pytest.mark.parametrize(("fault", "cause"), BROKEN)
@@ -88,6 +98,8 @@ def test_a_broken_answer_from_the_cpu_is_an_error(restore_with, fault, cause):
 def test_cuda_restores_as_the_cpu_does(task):
     cpu, cuda = (grainless.restore(PIXELS / 255, task=task, device=device) for device in ("cpu", "cuda"))
     assert np.abs(cpu - cuda).max() < 1 / 255
+    cpu, cuda = (grainless.restore(PIXELS, task=task, device=device) for device in ("cpu", "cuda"))
+    assert np.abs(cpu.astype(int) - cuda).max() <= 1
 
 
 @needs_cuda

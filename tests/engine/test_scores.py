@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import grainless
 from grainless.scoring.metrics import ssim
 from scenes import noisy, psnr, read, scene, write
 
@@ -37,6 +38,14 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
         "evaluate", data / "test" / folder, *damage, "--model", data / "authors/model/DnCNN3.mat", "--json"
     )
     assert json.loads(out)["mean"]["psnr"] == pytest.approx(published, abs=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("weights", "channels"), [("GD_Color_Blind", 1), ("FDnCNN_color", 1), ("GD_Gray_Blind", 3)]
+)
+def test_the_authors_weights_denoise_the_other_kind_of_picture(data, weights, channels):
+    clean = scene()[..., :channels]
+    assert psnr(grainless.restore(noisy(clean), model=data / f"authors/model/{weights}.mat"), clean) > 31
 
 
 def test_the_default_model_restores_real_photos(data, command):

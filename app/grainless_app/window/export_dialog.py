@@ -1,10 +1,12 @@
 """Export All: every open photo, under its own settings, into one folder."""
 
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QListWidget, QVBoxLayout, QWidget
 
+import grainless_resources
 from grainless.photos.formats import FORMATS
 from grainless.photos.targets import plan_targets
 from grainless_app.window.preferences import Preferences
@@ -21,7 +23,11 @@ class ExportDialog(QDialog):
         self._ticket: Ticket | None = None
         self._saved = self._total = 0
         self.folder = FolderField("Folder to export to")
-        self.folder.edit.setText(preferences.export_folder)
+        first = next(
+            (document.path for document in session.documents if document.path), grainless_resources.SAMPLE
+        )
+        beside = Path.home() if first == grainless_resources.SAMPLE else first.parent
+        self.folder.edit.setText(preferences.export_folder or str(beside / "restored"))
         self.format = combo(
             "Format", {None: "As each original", **{name: f.label for name, f in FORMATS.items()}}
         )

@@ -36,7 +36,7 @@ class Filmstrip(QListWidget):
         self.setGridSize(_THUMBNAIL + QSize(20, 28))
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(self.gridSize().height() + 16)
+        self.setFixedHeight(self.gridSize().height() + 22)
         self.currentRowChanged.connect(self._choose)
         self.horizontalScrollBar().valueChanged.connect(self._next_thumbnail)
         session.documents_changed.connect(self._show)

@@ -46,7 +46,7 @@ class Inspector(QWidget):
         self.load = button("Load Reference…", self._choose_reference)
         self.damage = combo("Kind of damage", {task: facts[0] for task, facts in _DAMAGES.items()})
         self.amount = having(QSpinBox(), accessibleName="Amount of damage")
-        self.apply = button("Try", self._damage)
+        self.apply = button("Try It", self._damage)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(14)
@@ -55,10 +55,11 @@ class Inspector(QWidget):
             column(label("Under the cursor", "heading"), self.values),
             column(label("Against a clean reference", "heading"), self.scores, self.load),
             column(
-                label("Damage a copy of this photo", "heading"), row(self.damage, self.amount, self.apply)
+                label("Damage a copy of this photo", "heading"), self.damage, row(self.amount, self.apply)
             ),
         ):
             layout.addWidget(group)
+        layout.addStretch(1)
 
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self._study)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QDialog, QFrame, QMainWindow, QScrollArea, QStackedWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QScrollArea, QStackedWidget
 
 import grainless_resources
 from grainless_app.window.canvas import VIEWS
@@ -21,7 +21,7 @@ from grainless_app.window.stage import Stage
 from grainless_app.window.status import Status
 from grainless_app.window.theme import apply_theme
 from grainless_app.window.welcome import Welcome
-from grainless_app.window.widgets import button, column, confirm, having, row, tell
+from grainless_app.window.widgets import button, column, confirm, having, row, scrolling, tell
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from grainless_app.window.training_dialog import TrainingDialog
 
 _PANEL_WIDTH = 310
+_INSPECTOR_WIDTH = 270
 
 
 class MainWindow(QMainWindow):
@@ -63,23 +64,15 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode()))
 
     def _lay_out(self) -> None:
-        self._panel = column(self.controls, None, spacing=22)
-        self._panel.setContentsMargins(14, 12, 14, 12)
-        scrolling = having(
-            QScrollArea(),
-            widgetResizable=True,
-        )
-        scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scrolling.setWidget(self._panel)
+        fine_tune = button("Fine-tune on Your Images…", self.show_training)
         actions = row(self.export_all, self.save)
         actions.setContentsMargins(14, 4, 14, 8)
-        side = column(scrolling, actions)
+        side = column(scrolling(column(self.controls, None, fine_tune, spacing=18)), actions)
         side.setFixedWidth(max(_PANEL_WIDTH, self.controls.task.sizeHint().width() + 48))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(row(column(self.stage, self.filmstrip, spacing=0), side, spacing=0))
+        self._workspace = row(column(self.stage, self.filmstrip, spacing=0), side, spacing=0)
+        self._pages.addWidget(self._workspace)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
 
@@ -89,8 +82,14 @@ class MainWindow(QMainWindow):
 
         inspector = Inspector(self.session, self._errands)
         self.stage.canvas.pointed.connect(inspector.point_at)
-        self._panel.layout().insertWidget(1, inspector)  # type: ignore[union-attr]
         return inspector
+
+    @cached_property
+    def _inspector_panel(self) -> QScrollArea:
+        panel = scrolling(self.inspector)
+        panel.setFixedWidth(_INSPECTOR_WIDTH)
+        self._workspace.layout().insertWidget(0, panel)  # type: ignore[union-attr]
+        return panel
 
     @cached_property
     def export_dialog(self) -> ExportDialog:
@@ -119,7 +118,7 @@ class MainWindow(QMainWindow):
 
     def show_inspector(self, shown: bool) -> None:
         self.preferences.inspector = shown
-        self.inspector.setVisible(shown)
+        self._inspector_panel.setVisible(shown)
 
     def show_export(self) -> None:
         if not self.export_dialog.is_running:
@@ -158,7 +157,7 @@ class MainWindow(QMainWindow):
             self._pages.setCurrentIndex(bool(document))
             (self.stage.canvas if document else self.welcome.open).setFocus()
         if document and self.preferences.inspector:
-            self.inspector.show()
+            self._inspector_panel.show()
         self.export_all.setVisible(len(session.documents) > 1)
         self.save.setEnabled(document is not None)
         for action in self._need_photo:

@@ -38,7 +38,7 @@ class ModelsDialog(QDialog):
         self.list.setHeaderLabels(["Name", "Tasks", "What it is for"])
         self.status = label(kind="hint", wraps=True)
         self.add = button("Import…", self._import)
-        self.download = having(QPushButton("Download the Authors' "), autoDefault=False)
+        self.download = having(QPushButton("Download the Paper's Weights"), autoDefault=False)
         self.download.setMenu(QMenu(self))
         for name in AUTHORS_MODELS:
             self.download.menu().addAction(

@@ -11,12 +11,14 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
     QFileDialog,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QLineEdit,
     QMessageBox,
     QProgressBar,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -86,6 +88,17 @@ def _box(layout: QBoxLayout, parts: tuple[QWidget | None, ...], spacing: int) ->
         else:
             layout.addWidget(part)
     return box
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """A side panel, which scrolls if the window is too short for it."""
+    content.setContentsMargins(14, 12, 14, 8)
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
 
 
 class Choice(QWidget):

@@ -18,7 +18,7 @@ from grainless.picture import Picture
 from grainless.planes import Pixels
 from grainless.restoring.base import base_pixels, network_input
 from grainless.restoring.blend import blend
-from grainless.restoring.channels import residual_of
+from grainless.restoring.channels import colour_noise, residual_of
 from grainless.restoring.noise_level import measure_noise
 from grainless.restoring.runner import Runner
 from grainless.restoring.threads import in_parallel
@@ -51,10 +51,16 @@ class Restoration:
         if self.model.takes_noise:
             self.noise = self._noise_level(self.model.meter)
             self._level = self.noise / 255
-        self._runner = Runner(self.model.network, choose_device(settings.device), notify)
+        is_imported_colour = self.model.network.channels == 3 and not self.model.training_record
+        self._filler_level = None
+        if is_imported_colour and picture.colours == 1 and settings.task == "denoise":
+            self._filler_level = (measure_noise(picture) if self.noise is None else self.noise) / 255
+        # Half precision errs by a fraction of one step in 255, which deeper pictures would keep.
+        is_shallow = picture.pixels.itemsize == 1
+        self._runner = Runner(self.model.network, choose_device(settings.device), notify, is_shallow)
         self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
         self.tiles, self._threads = self._runner.plan(self.area)
-        self.removed_type = np.dtype(np.float16 if picture.pixels.itemsize == 1 else np.float32)
+        self.removed_type = np.dtype(np.float16 if is_shallow else np.float32)
         """Precise enough for the picture, and small, since the window keeps it for every pixel."""
 
     @property
@@ -75,6 +81,7 @@ class Restoration:
             network.channels,
             self.settings.task,
             lambda damaged: self._runner.residual(damaged, keep, self._level),
+            None if self._filler_level is None else colour_noise(read, self._filler_level),
         )
         removed = torch.from_numpy(residual).permute(1, 2, 0)
         dtype = getattr(torch, self.removed_type.name)

@@ -1,117 +1,114 @@
 """Running a network on a device, and falling back when that device fails."""
 
-import copy
 import math
 import threading
-from collections.abc import Callable
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from grainless.devices import CPU, is_out_of_memory
 from grainless.errors import GrainlessError
-from grainless.fast.layers import accelerate
 from grainless.jobs import Notify
 from grainless.networks import Network
 from grainless.planes import Planes
 from grainless.restoring.tiles import Rect, split
-
-Forward = Callable[[Tensor, float], Tensor]
-"""From N×C×H×W pixels and their level to the residual, both on the CPU."""
+from grainless.restoring.tuning import prepare
 
 _GPU_TILE = 1536
-_FULL_TILES = 4  # the memory of this many is shared out among any more threads
+_GPU_THREADS = 2  # one tile is made ready and sent while another runs
+_FULL_TILES = 4  # on the CPU, the memory of this many is shared out among any more threads
 _SMALLEST_TILE = 64
 
-_prepared: WeakKeyDictionary[Network, dict[torch.device, Forward]] = WeakKeyDictionary()
-_preparing = threading.Lock()
 
-
-def prepare(network: Network, device: torch.device) -> Forward:
-    """`network` on the tuned path. Its weights must not change afterwards."""
-    with _preparing:
-        by_device = _prepared.setdefault(network, {})
-        if device not in by_device:
-            by_device[device] = _tune(network, device)
-        return by_device[device]
-
-
-def _tune(network: Network, device: torch.device) -> Forward:
-    tuned = copy.deepcopy(network.for_inference()).eval().requires_grad_(False)
-    tuned.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    if device == CPU:
-        accelerate(tuned)
-
-    @torch.inference_mode()
-    def forward(damaged: Tensor, level: float) -> Tensor:
-        levels = torch.full((1,), level, dtype=torch.float32, device=device)
-        residuals = [tuned(picture.to(device), levels).cpu() for picture in damaged.split(1)]
-        return residuals[0] if len(residuals) == 1 else torch.cat(residuals)
-
-    return forward
+@dataclass(frozen=True)
+class _Way:
+    device: torch.device
+    half: bool = False
+    tile: int | None = None
+    """The side of the pieces that each planned tile is cut into, if it is."""
 
 
 class Runner:
-    """Out of memory, it tries smaller tiles, then the CPU. A broken answer goes to the CPU at once."""
+    """Several threads may use it at once.
 
-    def __init__(self, network: Network, device: torch.device, notify: Notify) -> None:
+    Out of memory, it tries smaller tiles and then the CPU. After a broken answer, it tries full
+    precision and then the CPU.
+    """
+
+    def __init__(self, network: Network, device: torch.device, notify: Notify, allows_half: bool) -> None:
         self._network, self._notify = network, notify
-        self.device = device
-        self._smaller_tile: int | None = None
+        self._way = _Way(device, half=allows_half and device.type == "cuda")
+        self._lock = threading.Lock()
+
+    @property
+    def device(self) -> torch.device:
+        return self._way.device
 
     def plan(self, area: Rect) -> tuple[list[Rect], int]:
         """The tiles to cut `area` into, and how many of them to work on at once."""
         network = self._network
-        side, threads = (network.tile, torch.get_num_threads()) if self.device == CPU else (_GPU_TILE, 1)
-        side = round(side * min(1, _FULL_TILES / threads) ** 0.5)
-        tiles = split(area, side, network.alignment, network.margin, threads)
+        if self.device == CPU:
+            threads = torch.get_num_threads()
+            side = round(network.tile * min(1, _FULL_TILES / threads) ** 0.5)
+            tiles = split(area, side, network.alignment, network.margin, threads)
+        else:
+            tiles, threads = split(area, _GPU_TILE, network.alignment, network.margin), _GPU_THREADS
         return tiles, min(threads, len(tiles))
 
     def residual(self, damaged: Planes, keep: Rect, level: float) -> Planes:
         """The `keep` part of the residual of N×C×H×W pictures, whose rest is margin."""
+        on_cpu = _Way(CPU, tile=self._network.tile)
         while True:
+            way = self._way
             try:
-                residual = self._in_tiles(damaged, keep, level)
+                residual = self._run(way, damaged, keep, level)
             except RuntimeError as error:
-                if self.device == CPU or not is_out_of_memory(error):
+                if way.device == CPU or not is_out_of_memory(error):
                     raise
-                side = (self._smaller_tile or math.isqrt(keep.area)) // 2
+                side = (way.tile or math.isqrt(keep.area)) // 2
                 if side >= _SMALLEST_TILE:
-                    self._smaller_tile = side
-                    self._notify(
-                        f"The GPU ran out of memory, so it is using smaller tiles, of {side} pixels."
-                    )
+                    remedy = f"it is using smaller tiles, of {side} pixels"
+                    self._change(way, replace(way, tile=side), f"The GPU ran out of memory, so {remedy}.")
                 else:
-                    self._use_cpu("The GPU ran out of memory")
+                    self._change(way, on_cpu, "The GPU ran out of memory, so the CPU has taken over.")
                 continue
             fault = _fault(damaged[:, :, *keep.slices], residual)
             if fault is None:
                 return residual
-            if self.device == CPU:
+            if way.device == CPU:
                 raise GrainlessError(f"The model gave {fault}. Try another model.")
-            self._use_cpu(f"The GPU gave {fault}")
+            if way.half:
+                self._change(
+                    way, replace(way, half=False), f"The GPU gave {fault}, so it is using full precision."
+                )
+            else:
+                self._change(way, on_cpu, f"The GPU gave {fault}, so the CPU has taken over.")
 
-    def _use_cpu(self, cause: str) -> None:
-        self.device, self._smaller_tile = CPU, self._network.tile
-        self._notify(f"{cause}, so the CPU has taken over.")
+    def _change(self, failed: _Way, way: _Way, message: str) -> None:
+        with self._lock:
+            if self._way is failed:  # or another thread has already moved on from it
+                self._way = way
+                self._notify(message)
 
-    def _in_tiles(self, damaged: Planes, keep: Rect, level: float) -> Planes:
-        network, forward = self._network, prepare(self._network, self.device)
+    def _run(self, way: _Way, damaged: Planes, keep: Rect, level: float) -> Planes:
+        network, forward = self._network, prepare(self._network, way.device)
 
         def run(tile: Rect) -> Planes:
             read = tile.grown(network.margin) & Rect(0, 0, *damaged.shape[2:])
             part = damaged[:, :, *read.slices]
             below, beside = -read.height % network.alignment, -read.width % network.alignment
             if below or beside:
-                part = np.pad(part, ((0, 0), (0, 0), (0, below), (0, beside)), "reflect")
-            return forward(torch.from_numpy(part), level).numpy()[:, :, *tile.inside(read).slices]
+                channels_last = part.transpose(0, 2, 3, 1)
+                part = np.pad(channels_last, ((0, 0), (0, below), (0, beside), (0, 0)), "reflect").transpose(
+                    0, 3, 1, 2
+                )
+            return forward(torch.from_numpy(part), level, way.half).numpy()[:, :, *tile.inside(read).slices]
 
-        if self._smaller_tile is None:
+        if way.tile is None:
             return run(keep)
         residual = np.empty_like(damaged[:, :, *keep.slices])
-        for tile in split(keep, self._smaller_tile, network.alignment, network.margin):
+        for tile in split(keep, way.tile, network.alignment, network.margin):
             residual[:, :, *tile.inside(keep).slices] = run(tile)
         return residual
 

@@ -84,6 +84,8 @@ class Training:
                 loss, score = self._learn(done), None
                 failures = 0 if math.isfinite(loss) else failures + 1
                 if failures == _DIVERGED_AFTER:
+                    if not self._best_step:  # it holds nothing worth resuming
+                        self._checkpoint.unlink(missing_ok=True)
                     raise GrainlessError("Training diverged. Try again with a lower learning rate.")
                 learned = time.monotonic()
                 self.seconds += learned - started

@@ -1,0 +1,32 @@
+name: Build
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-22.04, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install what Qt and the window test need
+        if: runner.os == 'Linux'
+        run: >
+          sudo apt-get update && sudo apt-get install -y xvfb xdotool libegl1 libgl1 libdbus-1-3
+          libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
+      - run: python packaging/build.py --out dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: grainless-${{ matrix.os }}
+          path: dist/grainless-*
