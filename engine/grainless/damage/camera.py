@@ -24,7 +24,7 @@ _FROM_YCC = np.linalg.inv(_TO_YCC)
 
 def developed_raw(clean: Planes, rng: Generator) -> Planes:
     """A RAW file or a phone's picture developed with no noise reduction."""
-    noise = _sensor_noise(clean, log_uniform(rng, 0.003, 0.09), rng)
+    noise = _sensor_noise(clean, log_uniform(rng, 0.005, 0.11), rng)
     if rng.random() < 0.3:  # lens corrections resample the picture
         noise = blurred(noise, rng.uniform(0.3, 0.8))
     return _like(clean, noise)
@@ -78,7 +78,7 @@ def _sensor_noise(clean: Planes, amount: float, rng: Generator) -> Planes:
     noise = spread * draws
     if rng.random() < 0.5:  # some developers clip at black before they demosaic
         noise = _clipped_at_black(sensor, noise, spread)
-    noisy = (linear + mix_channels(to_srgb, _demosaic(noise, rng))).clip(0)
+    noisy = _kept_positive(linear, mix_channels(to_srgb, _demosaic(noise, rng)))
     developed: Planes = ((noisy + toe) ** (1 / gamma) - black) / span
     return developed - clean
 
@@ -92,6 +92,16 @@ def _clipped_at_black(signal: Planes, noise: Planes, spread: Planes) -> Planes:
     mean = ratio * torch.special.ndtr(ratio) + torch.exp(-(ratio**2) / 2) / math.sqrt(2 * math.pi)
     clipped: Planes = np.maximum(signal + noise, 0) * (ratio / mean).numpy() - signal
     return clipped
+
+
+def _kept_positive(light: Planes, noise: Planes) -> Planes:
+    """Their sum, clipped at black, then dimmed by as much as the clipping added."""
+    noisy: Planes = (light + noise).clip(0)
+    added = noisy - (light + noise)
+    if added.mean() > 1e-5:
+        usual = blurred(light, 3).clip(1e-6)
+        noisy *= usual / (usual + blurred(added, 3).clip(0))
+    return noisy
 
 
 def _demosaic(noise: Planes, rng: Generator) -> Planes:
