@@ -11,6 +11,7 @@ from pathlib import Path
 import bootstrap
 
 HERE = Path(__file__).resolve().parent
+_STRIPPED = ("torch/lib/libtorch_cpu.so", "llvmlite/binding/libllvmlite.so", "libpython3*")
 
 
 def build(out: Path, cuda: bool) -> Path:
@@ -35,6 +36,10 @@ def build(out: Path, cuda: bool) -> Path:
                 str(HERE / "grainless.spec"),
             ]
         )
+        if sys.platform == "linux":  # these alone: stripping breaks the libraries that wheels have patched
+            bootstrap.run(
+                ["strip", *(str(file) for name in _STRIPPED for file in folder.glob(f"_internal/{name}"))]
+            )
         shipped = out / "Grainless.app" if sys.platform == "darwin" else folder
         papers = shipped / "Contents/Resources" if sys.platform == "darwin" else folder
         _add_papers(papers, environment)
@@ -71,7 +76,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("dist"), metavar="DIR")
     parser.add_argument("--cuda", action="store_true", help="build the large variant for NVIDIA GPUs")
     given = parser.parse_args()
-    if sys.platform == "linux" and not bootstrap.ensure_programs({"Xvfb": "xvfb", "xdotool": "xdotool"}):
+    if sys.platform == "linux" and not bootstrap.ensure_programs(
+        {"Xvfb": "xvfb", "xdotool": "xdotool", "strip": "binutils"}
+    ):
         sys.exit(1)
     print(build(given.out.resolve(), given.cuda))
 

@@ -6,21 +6,28 @@ from pathlib import Path
 
 import pytest
 import torch
-from scenes import noisy, scene, write
 from torch import nn
 
 from grainless.training.plan import Plan
+from scenes import noisy, scene, write
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text("utf-8")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text("utf-8")], ids=lambda p: p.name
+)
 def test_the_examples_run(page, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Plan, "fraction_done", lambda _, step, seconds: min(1, step))
     clean = scene(150, 150)
-    for name, pixels in {"clean/a.png": clean, "noisy/a.png": noisy(clean), "photos/a.jpg": noisy(clean), "photo.jpg": noisy(clean)}.items():
+    for name, pixels in {
+        "clean/a.png": clean,
+        "noisy/a.png": noisy(clean),
+        "photos/a.jpg": noisy(clean),
+        "photo.jpg": noisy(clean),
+    }.items():
         write(tmp_path / name, pixels)
     torch.save(nn.Sequential(nn.Conv2d(1, 4, 3), nn.Conv2d(4, 1, 3)).state_dict(), "weights.pth")
     for line in re.findall(r"(?m)^\$ grainless (.*)", page.read_text("utf-8")):

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import grainless
+import grainless_resources
 from grainless import GrainlessError
 from grainless.models.loading import load_model
 from grainless.networks import DnCNN, MultiScale
 from grainless.planes import LUMA
 from grainless.restoring.tiles import Rect, split
-from scenes import noisy, psnr, saved, scene, small_dncnn
+from scenes import noisy, psnr, read, saved, scene, small_dncnn
 
 CLEAN = scene()
 NOISY = noisy(CLEAN)
@@ -128,6 +129,13 @@ def test_a_higher_level_removes_more():
     ]
     assert removed[0] == 0 and removed[1] < 3
     assert all(less < more for less, more in itertools.pairwise(removed))
+
+
+def test_a_level_above_the_real_one_smooths_more():
+    sample = read(grainless_resources.SAMPLE)[150:400, 200:500]
+    results = [grainless.restore(sample, noise=level).astype(float) for level in (3, 12, 30, 60, 100)]
+    roughness = [np.abs(np.diff(result, axis=0)).mean() for result in results]
+    assert all(rough > smooth for rough, smooth in itertools.pairwise(roughness))
 
 
 def test_a_clean_picture_is_left_alone():

@@ -23,7 +23,8 @@ def decoded(path, **options):
 
 def raw_tiff(path, data, width, height, tags):
     file, page = header("<") + data, Directory("<")
-    for tag, value in {256: width, 257: height, 273: 8, 278: height, 279: len(data)}.items():
+    strips = {} if 322 in tags else {273: 8, 278: height, 279: len(data)}
+    for tag, value in {256: width, 257: height, **strips}.items():
         page.put(tag, LONG, value)
     for tag, value in {259: 1, 262: 1, **tags}.items():
         page.put_bytes(tag, *value) if isinstance(value, tuple) else page.put(tag, SHORT, *np.ravel(value))
@@ -87,6 +88,25 @@ def test_tiff_layouts_open(tmp_path, options):
     image_of(CLEAN).write_to_file(tmp_path / "a.tif", **options)
     (page,) = open_photo(tmp_path / "a.tif").pages
     assert psnr(page.picture.pixels, CLEAN) > 30
+
+
+@pytest.mark.parametrize("compression", ["zstd", "lzma"])
+def test_tiff_compressions_that_libvips_lacks_open(tmp_path, compression):
+    pixels = noisy(CLEAN)[..., 0] * np.uint16(257)
+    source = write(tmp_path / "a.tif", pixels, compression=compression, strip_size=1000, tiffinfo={317: 2})
+    assert (open_photo(source).pages[0].picture.pixels[..., 0] == pixels).all()
+
+
+def test_planar_tiles_open(tmp_path):
+    planes = CLEAN[:16, :16].transpose(2, 0, 1)
+    tags = {258: [8] * 3, 262: 2, 277: 3, 284: 2, 322: 16, 323: 16, 324: [8, 264, 520], 325: [256] * 3}
+    source = raw_tiff(tmp_path / "a.tif", planes.tobytes(), 16, 16, tags)
+    assert (open_photo(source).pages[0].picture.pixels == CLEAN[:16, :16]).all()
+
+
+def test_lab_opens_as_srgb(tmp_path):
+    Image.fromarray(CLEAN).convert("LAB").save(tmp_path / "a.tif")
+    assert psnr(open_photo(tmp_path / "a.tif").pages[0].picture.pixels, CLEAN) > 30
 
 
 @pytest.mark.parametrize(("bits", "channels"), [(12, 1), (10, 3), (14, 1), (6, 1), (4, 3)])

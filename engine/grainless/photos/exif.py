@@ -1,6 +1,7 @@
 """EXIF: keeping what describes the photo, and renewing what describes the file."""
 
 import copy
+import re
 import struct
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 282, 283, 296
 _MAKER_NOTE, _PIXEL_WIDTH, _PIXEL_HEIGHT = 37500, 40962, 40963
 _FOCAL_PLANE_RESOLUTIONS = (41486, 41487)
 _SUBJECT_POSITIONS = (37396, 41492)
+_DESCRIPTION = 270
+_GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737)
 _FURTHEST_MAKER_NOTE = 1 << 20
 
 # Tags that say how one file stores its pixels, or that hold what `Metadata` keeps apart.
@@ -72,6 +75,11 @@ class Exif:
         if enlargement > 1 or self.orientation > 1:
             for tag in _SUBJECT_POSITIONS:
                 details.fields.pop(tag, None)
+        # Scientific programs keep a TIFF's shape in its description.
+        description = main.data(_DESCRIPTION) or b""
+        is_bare_shape = re.fullmatch(rb'\{"shape": [^:]*\}\0*', description)
+        if is_bare_shape or (enlargement > 1 and re.search(rb'^\{"shape":|<OME', description)):
+            del main.fields[_DESCRIPTION]
         if ORIENTATION in main.fields:
             main.put(ORIENTATION, SHORT, 1)
         for tag, size in ((_PIXEL_WIDTH, width), (_PIXEL_HEIGHT, height)):
@@ -88,6 +96,8 @@ class Exif:
         """Some cameras name the place in their MakerNote, so that goes too."""
         bare = self.compacted(keep_maker_note=False)
         bare.main.children.pop(GPS, None)
+        for tag in _GEOTIFF:
+            bare.main.fields.pop(tag, None)
         return bare
 
     def compacted(self, keep_maker_note: bool = True) -> "Exif":

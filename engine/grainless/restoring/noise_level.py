@@ -30,7 +30,7 @@ def measure_noise(picture: Picture, meter: NoiseMeter | None = None) -> float:
 
     # Borders, burnt-out skies and transparent parts hold no noise, and say nothing of the rest.
     sparse = crops[:, ::4, ::4]
-    blank = (sparse == np.roll(sparse, (1, 1), (1, 2))).all(3).mean((1, 2)) > 0.6
+    blank = (sparse == np.roll(sparse, (1, 1), (1, 2))).all(3).mean((1, 2)) > 0.35
     if picture.has_alpha:
         blank |= (sparse[..., -1] == 0).mean((1, 2)) > 0.1
     chosen = np.flatnonzero(~blank) if not blank.all() else np.arange(wanted)

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from grainless.models.model import Model
 from grainless.networks.multiscale import Block
+from grainless.training.levels import true_levels
 from grainless.training.samples import Batch
-from grainless.training.step import restored, true_levels
+from grainless.training.step import restored
 
 _LEAST_ACTIVITY = 2e-3
 

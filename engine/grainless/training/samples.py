@@ -141,5 +141,5 @@ def _regrade(clean: Planes, rng: Generator) -> Planes:
     tint = np.exp(rng.normal(0, 0.08, (len(clean), 1, 1))).astype(np.float32)
     graded: Planes = (clean * tint * exposure).clip(0, 1) ** log_uniform(rng, 0.75, 1.4)
     if rng.random() < 0.25:  # haze, a faded print, or shadows lifted by noise that was clipped
-        graded += (1 - graded) * tint ** 2 * np.float32(rng.uniform(0, 0.18))
+        graded += (1 - graded) * tint**2 * np.float32(rng.uniform(0, 0.18))
     return graded

@@ -2,32 +2,17 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
-from grainless.models.model import LEVEL_PER_SCALE, Model
+from grainless.models.model import Model
 from grainless.networks.meter import FLOOR
+from grainless.training.levels import auto_levels, misjudged, true_levels
 from grainless.training.samples import Batch
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
-_LEVEL_DOUBT = 0.15  # the meter is never exact, so the network learns with levels about this far off
-_SET_LOW = 0.03  # the share of samples whose level is set far too low
-
-
-def true_levels(model: Model, batch: Batch) -> Tensor:
-    """What the network should be told about each sample."""
-    if not model.takes_noise:
-        return batch.scale * LEVEL_PER_SCALE
-    return (batch.damaged - batch.clean).square().flatten(1).mean(1).sqrt()
-
-
-@torch.no_grad()
-def auto_levels(model: Model, batch: Batch) -> Tensor:
-    """What the network would be told on Auto."""
-    return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
 
 
 def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
@@ -39,17 +24,6 @@ def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     """The mean squared error of each sample once restored."""
     return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
-
-
-def _misjudged(batch: Batch, levels: Tensor, rng: Generator) -> tuple[Tensor, Batch]:
-    """Levels as the meter or the user might give them, and the batch with the results then wanted.
-
-    A level far too low is a user's wish to keep the noise, so nearly all of it is to stay.
-    """
-    low = rng.random(len(levels)) < _SET_LOW
-    ratios = np.exp(np.where(low, rng.uniform(-3.5, -1.4, len(low)), rng.normal(0, _LEVEL_DOUBT, len(low))))
-    kept = levels.new_tensor(low * (1 - ratios**2)).view(-1, 1, 1, 1, 1)
-    return levels * levels.new_tensor(ratios), batch._replace(clean=batch.clean.lerp(batch.damaged, kept))
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:
@@ -92,8 +66,9 @@ class Learner:
         model, losses = self._model.train(), []
         levels = auto_levels(model, batch) if self._learns == "network" else true_levels(model, batch)
         if model.network in self._parts:
-            told, wanted = _misjudged(batch, levels, rng) if model.takes_noise else (levels, batch)
-            with torch.autocast(self._device.type, self._type, enabled=self._type is not None):
+            # Without the cache, which would hand the learning pass weights that have no gradient.
+            with torch.autocast(self._device.type, self._type, self._type is not None, cache_enabled=False):
+                told, wanted = misjudged(model, batch, levels, rng) if model.takes_noise else (levels, batch)
                 errors = squared_errors(model, wanted, told)
             # With the logarithm, light damage counts as much as heavy damage, as it does in PSNR.
             losses.append(torch.log(errors + _ERROR_FLOOR).mean())

@@ -14,9 +14,10 @@ from grainless.errors import GrainlessError
 from grainless.models.model import Model
 from grainless.planes import Planes
 from grainless.training.checkpoint import read_checkpoint, save_checkpoint
+from grainless.training.levels import auto_levels
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, Source, draw_batch
-from grainless.training.step import Learner, auto_levels, restored, squared_errors
+from grainless.training.step import Learner, restored, squared_errors
 
 _CHECKPOINT_SECONDS = 30
 _CHECKS = 20  # scorings of the held-back samples in a run, at most

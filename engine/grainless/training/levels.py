@@ -1,0 +1,52 @@
+"""The noise levels that a network is told in training, and the results then wanted of it."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from grainless.damage.chance import log_uniform, white_noise
+from grainless.models.model import LEVEL_PER_SCALE, Model
+from grainless.settings import MAX_NOISE
+from grainless.training.samples import Batch
+
+_DOUBT = 0.15  # the meter is never exact, so most levels are about this far off
+_SET_LOW, _SET_HIGH = 0.03, 0.05  # the shares of samples whose level is far off, as a user may set it
+
+
+def true_levels(model: Model, batch: Batch) -> Tensor:
+    """What the network should be told about each sample."""
+    if not model.takes_noise:
+        return batch.scale * LEVEL_PER_SCALE
+    return (batch.damaged - batch.clean).square().flatten(1).mean(1).sqrt()
+
+
+@torch.no_grad()
+def auto_levels(model: Model, batch: Batch) -> Tensor:
+    """What the network would be told on Auto."""
+    return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
+
+
+@torch.no_grad()
+def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tuple[Tensor, Batch]:
+    """Levels as the meter or a user might give them, and `batch` with the results then wanted.
+
+    Left to itself, a network learns to see the noise and to ignore a level that is far off. So for one
+    far too low it is taught to keep the noise, and for one far too high to give what it would if the
+    picture really were that noisy, which on average is smoother.
+    """
+    told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
+    for index, level in enumerate(levels.tolist()):
+        chance, least = rng.random(), max(3 * level, 12 / 255)
+        if chance < _SET_LOW:
+            ratio = log_uniform(rng, 0.03, 0.25)
+            told.append(level * ratio)
+            wanted[index].lerp_(batch.damaged[index], 1 - ratio**2)
+        elif chance < _SET_LOW + _SET_HIGH and least < most:
+            told.append(log_uniform(rng, least, most))
+            extra = white_noise(rng, *wanted[index].shape) * (told[-1] ** 2 - level**2) ** 0.5
+            noisier = batch.damaged[index] + levels.new_tensor(extra)
+            wanted[index] = noisier - model.network(noisier, levels.new_full((len(noisier),), told[-1]))
+        else:
+            told.append(level * float(np.exp(rng.normal(0, _DOUBT))))
+    return levels.new_tensor(told), batch._replace(clean=wanted)
