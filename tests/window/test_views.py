@@ -101,6 +101,13 @@ def test_colour_is_managed_and_alpha_lies_on_a_chequerboard(user, tmp_path):
     assert set(np.unique(user.seen()[50:, :12])) == {0x99, 0xCC}
 
 
+def test_a_black_and_white_scan_is_shown_as_it_will_be_saved(user, tmp_path, clean):
+    user.open(write(tmp_path / "scan.png", noisy(clean)[..., 0] > 120))
+    user.press(Key.Key_F7)
+    user.click(user.window.stage.actual)
+    assert (user.seen()[..., 0] == 255 * read(user.save(tmp_path / "result.png"))).all()
+
+
 def test_the_inspector_reads_values_and_scores_against_a_reference(
     user, pictures, clean, tmp_path, monkeypatch
 ):

@@ -39,7 +39,13 @@ class Layer(Protocol):
 def for_display(page: Page, pixels: Pixels) -> Pixels:
     """Some pixels on the scale of `page`, as 8-bit sRGB with any alpha."""
     picture = page.picture
-    pixels = in_srgb(at_full_range(picture, pixels, np.uint8), page.metadata.icc, picture.is_cmyk)
+    icc, is_deep = page.metadata.icc, picture.pixels.itemsize > 1
+    # A linear profile on 8 bits would band the shadows.
+    pixels = in_srgb(
+        at_full_range(picture, pixels, np.uint16 if icc and is_deep else np.uint8), icc, picture.is_cmyk
+    )
+    if pixels.dtype == np.uint16:
+        pixels = (pixels >> 8).astype(np.uint8)
     return np.ascontiguousarray(
         pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]] if pixels.shape[2] < 3 else pixels
     )
@@ -82,9 +88,8 @@ class After:
 
     def render(self, factor: int, area: Rect) -> Pixels:
         original, removed = self.result.original, self.result.removed.levels[factor][area.slices]
-        return for_display(
-            original.page, blend(original.picture, self.result.base(factor, area), removed, self.strengths)
-        )
+        pixels = blend(original.picture, self.result.base(factor, area), removed, self.strengths)
+        return for_display(original.page, original.page.as_stored(pixels) if factor == 1 else pixels)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,11 @@ class Files(QObject):
             self.open([Path(name)])
 
     def open_sample(self) -> None:
-        self._session.add(Document(SAMPLE_NAME, Settings(), grainless_resources.SAMPLE))
+        session, path = self._session, grainless_resources.SAMPLE
+        if known := next((document for document in session.documents if document.path == path), None):
+            session.show(known)
+        else:
+            session.add(Document(SAMPLE_NAME, Settings(), path))
 
     def take(self, data: QMimeData) -> None:
         """Open what was dropped or pasted."""
@@ -130,7 +134,7 @@ class Files(QObject):
 
         def work() -> Job[QImage]:
             page = yield from restore()
-            return as_image(for_display(page, page.picture.pixels))
+            return as_image(for_display(page, page.as_stored(page.picture.pixels)))
 
         def done(image: QImage) -> None:
             QGuiApplication.clipboard().setImage(image)

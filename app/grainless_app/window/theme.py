@@ -35,7 +35,7 @@ QToolButton[kind="choice"] { padding: 5px 8px; }
 QCheckBox::indicator:unchecked {
     width: 12px; height: 12px; border: 1px solid gray; border-radius: 2px; background: palette(base); }
 QTreeView::item { padding: 4px 0; }
-Filmstrip { padding-top: 6px; }
+Filmstrip { padding-top: 6px; background: palette(window); }
 QComboBox, QLineEdit, QAbstractSpinBox { min-height: 24px; }
 QSlider::groove:horizontal { height: 4px; border-radius: 2px; background: palette(mid); }
 QSlider::sub-page:horizontal:enabled { border-radius: 2px; background: palette(highlight); }

@@ -110,6 +110,7 @@ class TrainingDialog(QDialog):
         def ready(tuning: "FineTuning") -> None:
             self._tuning, self._remark = tuning, ""
             if tuning.training:
+                self._progress.show_done(0)
                 self.charts.reset(tuning.training.self_supervised)
             self._train()
 

@@ -20,14 +20,11 @@ from grainless.planes import white_of
 
 def fit_pixels(page: Page, format_name: str, lost: list[str]) -> Page:
     format, picture = FORMATS[format_name], page.picture
-    pixels, metadata = picture.pixels, page.metadata
+    pixels, metadata = page.as_stored(picture.pixels), page.metadata
     if max(picture.height, picture.width) > format.longest_side:
         raise GrainlessError(
             f"{format.label} holds at most {format.longest_side} pixels a side. Save as PNG or TIFF."
         )
-    if page.bits < 8:
-        step = 255 / (2**page.bits - 1)
-        pixels = (np.rint(np.arange(256) / step) * step).astype(np.uint8)[pixels]
     is_cmyk = picture.is_cmyk and format.cmyk
     as_it_is = pixels.dtype.name in ("uint8", "uint16") and is_cmyk == picture.is_cmyk
     if format_name == "tiff" or (format_name == "png" and as_it_is):  # on its own scale

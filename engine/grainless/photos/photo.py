@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from grainless.photos.exif import Exif
 from grainless.picture import Picture
+from grainless.planes import Pixels
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,13 @@ class Page:
     """How it was restored, if it was."""
     enlargement: int = 1
     """How many times wider it is than `metadata` describes."""
+
+    def as_stored(self, pixels: Pixels) -> Pixels:
+        """`pixels` rounded to the few greys of a page with under 8 bits."""
+        if self.bits >= 8:
+            return pixels
+        step = 255 / (2**self.bits - 1)
+        return (np.rint(np.arange(256) / step) * step).astype(np.uint8)[pixels]
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,10 @@ class Learner:
             # With the logarithm, light damage counts as much as heavy damage, as it does in PSNR.
             losses.append(torch.log(errors + _ERROR_FLOOR).mean())
         if model.meter is not None and model.meter in self._parts:
-            readings = model.meter(batch.damaged)
-            losses.append(nn.functional.smooth_l1_loss(readings, torch.log(levels + FLOOR), beta=0.1))
+            readings, truth = model.meter(batch.damaged), torch.log(levels + FLOOR)
+            misses = nn.functional.smooth_l1_loss(readings, truth, reduction="none", beta=0.1)
+            # A level that is too low costs more quality than one as much too high.
+            losses.append(torch.where(readings < truth, 2 * misses, misses).mean())
         return losses
 
     def step(self, batch: Batch, learning_rate: float, rng: Generator) -> float:
