@@ -33,7 +33,7 @@ def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tup
 
     Left to itself, a network learns to see the noise and to ignore a level that is far off. So for one
     far too low it is taught to keep the noise, and for one far too high to give what it would if the
-    picture really were that noisy, which on average is smoother.
+    clean picture really had that much noise, which on average is smoother.
     """
     told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
     for index, level in enumerate(levels.tolist()):
@@ -44,8 +44,7 @@ def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tup
             wanted[index].lerp_(batch.damaged[index], 1 - ratio**2)
         elif chance < _SET_LOW + _SET_HIGH and least < most:
             told.append(log_uniform(rng, least, most))
-            extra = white_noise(rng, *wanted[index].shape) * (told[-1] ** 2 - level**2) ** 0.5
-            noisier = batch.damaged[index] + levels.new_tensor(extra)
+            noisier = wanted[index] + levels.new_tensor(white_noise(rng, *wanted[index].shape)) * told[-1]
             wanted[index] = noisier - model.network(noisier, levels.new_full((len(noisier),), told[-1]))
         else:
             told.append(level * float(np.exp(rng.normal(0, _DOUBT))))
