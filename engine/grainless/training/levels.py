@@ -11,7 +11,7 @@ from grainless.settings import MAX_NOISE
 from grainless.training.samples import Batch
 
 _DOUBT = 0.15  # the meter is never exact, so most levels are about this far off
-_SET_LOW, _SET_HIGH = 0.03, 0.05  # the shares of samples whose level is far off, as a user may set it
+_SET_LOW, _SET_HIGH = 0.03, 0.09  # the shares of samples whose level is far off, as a user may set it
 
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
@@ -37,15 +37,25 @@ def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tup
     """
     told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
     for index, level in enumerate(levels.tolist()):
-        chance, least = rng.random(), max(3 * level, 12 / 255)
+        chance, least = rng.random(), max(2.5 * level, 12 / 255)
         if chance < _SET_LOW:
             ratio = log_uniform(rng, 0.03, 0.25)
             told.append(level * ratio)
             wanted[index].lerp_(batch.damaged[index], 1 - ratio**2)
         elif chance < _SET_LOW + _SET_HIGH and least < most:
             told.append(log_uniform(rng, least, most))
-            noisier = wanted[index] + levels.new_tensor(white_noise(rng, *wanted[index].shape)) * told[-1]
-            wanted[index] = noisier - model.network(noisier, levels.new_full((len(noisier),), told[-1]))
+            wanted[index] = _usual_result(model, wanted[index], told[-1], rng)
         else:
             told.append(level * float(np.exp(rng.normal(0, _DOUBT))))
     return levels.new_tensor(told), batch._replace(clean=wanted)
+
+
+def _usual_result(model: Model, clean: Tensor, level: float, rng: Generator) -> Tensor:
+    """The mean result for `clean` crops with white noise of this level."""
+    # Opposite draws cancel most of the noise left, and mirroring cancels the network's own 2×2 pattern.
+    noise = clean.new_tensor(white_noise(rng, 2, *clean.shape)) * level
+    results = []
+    for draw, axes in zip((*noise, *-noise), ((), (2,), (3,), (2, 3)), strict=True):
+        noisy = (clean + draw).flip(axes)
+        results.append((noisy - model.network(noisy, clean.new_full((len(clean),), level))).flip(axes))
+    return torch.stack(results).mean(0)
