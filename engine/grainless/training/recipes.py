@@ -21,8 +21,10 @@ RECIPES = {
         "denoise",
         MultiScale,
         [
-            ("photo", Plan(steps=21000, learning_rate=1.6e-3, batch=8)),
-            ("photo", Plan(minutes=78, learning_rate=6e-4, batch=8, final_patch=96, seed=1)),
+            ("photo", Plan(steps=20100, learning_rate=1.6e-3, batch=8)),
+            ("photo", Plan(steps=20900, learning_rate=6e-4, batch=8, final_patch=96, seed=1)),
+            ("meter", Plan(steps=6000, learning_rate=3e-3, batch=16, crops=8, learns="meter")),
+            ("meter", Plan(steps=5000, learning_rate=1.5e-3, batch=16, crops=8, learns="meter", seed=1)),
         ],
     ),
     "deblock": Recipe(
