@@ -1,6 +1,7 @@
 import io
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -173,10 +174,12 @@ def test_hidden_colours_leave_no_fringe():
     assert (grainless.restore(pixels, noise=10)[..., 3] == pixels[..., 3]).all()
 
 
-def test_restoring_leaves_torch_as_it_was(monkeypatch):
+def test_restoring_from_several_threads_leaves_torch_as_it_was(monkeypatch):
     monkeypatch.setattr(MultiScale, "tile", 64)
     threads, before, found = threading.active_count(), torch.get_num_threads(), []
-    grainless.restore(NOISY)
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(grainless.restore, [NOISY] * 12)
+    assert all((other == first).all() for other in others)
     later = threading.Thread(target=lambda: found.append(torch.get_num_threads()))
     later.start()
     later.join()

@@ -21,7 +21,7 @@ from grainless.restoring.blend import blend
 from grainless.restoring.channels import colour_noise, residual_of
 from grainless.restoring.noise_level import measure_noise
 from grainless.restoring.runner import Runner
-from grainless.restoring.threads import in_parallel
+from grainless.restoring.threads import core_count, in_parallel
 from grainless.restoring.tiles import Rect
 from grainless.settings import Settings, check_size
 
@@ -38,6 +38,7 @@ class Restoration:
 
     def __init__(self, picture: Picture, settings: Settings, notify: Notify) -> None:
         self.picture, self.settings = picture, settings
+        cores = core_count()
         check_size(picture.height * picture.width, settings.enlargement)
         self.noise: float | None = None
         """The level set or found, on the 0–255 scale. None if the model has no use for one."""
@@ -59,7 +60,7 @@ class Restoration:
         is_shallow = picture.pixels.itemsize == 1
         self._runner = Runner(self.model.network, choose_device(settings.device), notify, is_shallow)
         self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
-        self.tiles, self._threads = self._runner.plan(self.area)
+        self.tiles, self._threads = self._runner.plan(self.area, cores)
         self.removed_type = np.dtype(np.float16 if is_shallow else np.float32)
         """Precise enough for the picture, and small, since the window keeps it for every pixel."""
 

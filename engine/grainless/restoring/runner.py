@@ -45,11 +45,11 @@ class Runner:
     def device(self) -> torch.device:
         return self._way.device
 
-    def plan(self, area: Rect) -> tuple[list[Rect], int]:
+    def plan(self, area: Rect, cores: int) -> tuple[list[Rect], int]:
         """The tiles to cut `area` into, and how many of them to work on at once."""
         network = self._network
         if self.device == CPU:
-            threads = torch.get_num_threads()
+            threads = cores
             side = round(network.tile * min(1, _FULL_TILES / threads) ** 0.5)
             tiles = split(area, side, network.alignment, network.margin, threads)
         else:

@@ -12,13 +12,24 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+# torch fixes a thread's count of cores on its first call, from a default that `set_num_threads` changes too.
+_default_lock = threading.Lock()
+
+
+def core_count() -> int:
+    """How many cores this thread may use. Call it before a new thread first uses torch."""
+    with _default_lock:
+        return torch.get_num_threads()
+
+
 def _take_one_core() -> None:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1)
-    # That also set what torch gives to threads yet to start, so put it back from another thread.
-    other = threading.Thread(target=torch.set_num_threads, args=(usual,))
-    other.start()
-    other.join()
+    with _default_lock:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(1)
+        # Only another thread can put the default back and leave this one's count alone.
+        other = threading.Thread(target=torch.set_num_threads, args=(usual,))
+        other.start()
+        other.join()
 
 
 def in_parallel(
@@ -28,13 +39,8 @@ def in_parallel(
     if threads == 1:
         yield from map(work, items)
         return
-    lock, items = threading.Lock(), iter(items)
-
-    def start() -> None:
-        with lock:
-            _take_one_core()
-
-    with ThreadPoolExecutor(threads, "grainless-tiles", start) as pool:
+    items = iter(items)
+    with ThreadPoolExecutor(threads, "grainless-tiles", _take_one_core) as pool:
         running = {pool.submit(work, item) for item in islice(items, threads)}
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)

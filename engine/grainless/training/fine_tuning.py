@@ -16,6 +16,7 @@ from grainless.networks import build_network
 from grainless.picture import Picture
 from grainless.planes import Pixels, to_planes
 from grainless.restoring.restoration import Restoration
+from grainless.restoring.threads import core_count
 from grainless.settings import DEFAULT_MODELS, Settings
 from grainless.training import folders, samples
 from grainless.training.holding import hold_back
@@ -60,6 +61,7 @@ class FineTuning:
 
 def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     """Read the images. Those that cannot be used are named through `notify`."""
+    core_count()
     device, base = choose_device(request.device), _base(request)
     if request.noisy and request.clean:
         items = folders.match_pairs(request.noisy, request.clean, notify)
