@@ -44,7 +44,8 @@ class Page:
         if self.bits >= 8:
             return pixels
         step = 255 / (2**self.bits - 1)
-        return (np.rint(np.arange(256) / step) * step).astype(np.uint8)[pixels]
+        rounded: Pixels = (np.rint(np.arange(256) / step) * step).astype(np.uint8)[pixels]
+        return rounded
 
 
 @dataclass(frozen=True)
