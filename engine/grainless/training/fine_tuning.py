@@ -90,6 +90,8 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
         sources = map(samples.damaging, (pictures, held_back), [_mix(request)] * 2)
         kind = f"clean images, with {request.damage} damage"
         kind += " of σ {:g}–{:g}".format(*request.sigma) * (request.damage == "gaussian")
+    if len(groups) == 1:
+        kind = kind.replace("images", "image").replace("pairs", "pair")
     training, checking = sources
     data = Data(training, checking, f"{len(groups)} {kind}", samples.fingerprint(pictures), self_supervised)
 
