@@ -9,6 +9,7 @@ from grainless.damage.mixes import MIXES
 from grainless.devices import CPU, choose_device
 from grainless.models.loading import load_model
 from grainless.restoring import runner
+from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import Learner
 from scenes import noisy, scene
@@ -110,7 +111,7 @@ def test_cuda_takes_the_same_training_step_as_the_cpu():
         batch = draw_batch(
             damaging([scene()], MIXES["photo"]), 4, Layout(4, 3, 64), np.random.default_rng(0), device
         )
-        losses.append(Learner(model, device).step(batch, 1e-4, np.random.default_rng(0)))
+        losses.append(Learner(model, device, Plan()).step(batch, 1e-4, np.random.default_rng(0)))
         gradients.append(torch.cat([weight.grad.cpu().flatten() for weight in model.network.parameters()]))
     assert losses[0] == pytest.approx(losses[1], abs=0.02)
     assert torch.cosine_similarity(*gradients, dim=0) > 0.95

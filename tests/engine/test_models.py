@@ -188,6 +188,13 @@ def test_a_name_cannot_leave_the_folder_or_shadow_a_model(name):
         catalog.place_for(name)
 
 
+def test_a_users_model_keeps_a_name_that_a_later_release_bundles(tmp_path, home, command):
+    own = saved(home / "models" / "dncnn-b.safetensors", small_dncnn())
+    assert catalog.find_model("dncnn-b") == own
+    assert command("models", "rename", "dncnn-b", "mine")[0] == 0
+    assert load_model("dncnn-b").network.shape["depth"] == 20
+
+
 def test_dncnn_s_picks_the_nearest_specialist(tmp_path):
     for sigma in (5, 70):
         import_model(saved(tmp_path / f"dncnn-s{sigma}.safetensors", small_dncnn(seed=sigma)))

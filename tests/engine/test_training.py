@@ -1,7 +1,7 @@
 import itertools
-import subprocess
-import sys
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,18 +11,14 @@ from grainless import GrainlessError
 from grainless.damage.mixes import MIXES, gaussian_mix
 from grainless.devices import CPU
 from grainless.jobs import finish
-from grainless.models.file import read_model
 from grainless.models.model import Model
-from grainless.networks import MultiScale
+from grainless.networks import DnCNN, MultiScale
 from grainless.training import folders
-from grainless.training.bake import bake
 from grainless.training.plan import Plan
-from grainless.training.recipes import RECIPES, Recipe
 from grainless.training.revival import revive
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import restored
 from grainless.training.trainer import Data, Training
-from grainless_resources import MODELS
 from scenes import noisy, scene, small_dncnn, write
 
 PICTURES = [scene(seed=seed) for seed in range(3)]
@@ -48,16 +44,12 @@ def test_both_networks_learn_to_denoise(tmp_path, make):
     assert run.best_score > run.base_score + 3
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
-    unbroken = training(tmp_path / "unbroken")
-    finish(unbroken.run())
+def test_a_stopped_run_resumes_as_if_unbroken(tmp_path):
+    unbroken = [progress.loss for progress in training(tmp_path / "unbroken").run()]
     with closing(training(tmp_path / "state").run()) as steps:
         assert len(list(itertools.islice(steps, 25))) == 25
-    resumed = training(tmp_path / "state")
-    steps = resumed.run()
-    assert next(steps).step == 26
-    finish(steps)
-    assert torch.allclose(weights(resumed), weights(unbroken), atol=1e-5)
+    resumed = [progress.loss for progress in training(tmp_path / "state").run()]
+    assert resumed == pytest.approx(unbroken[25:], rel=1e-5)
 
 
 def test_a_checkpoint_of_other_images_or_a_damaged_one_is_refused(tmp_path):
@@ -124,25 +116,23 @@ def test_dead_units_are_revived_without_changing_the_result():
     assert block.first.bias.min() > -1 and torch.allclose(restored(model, batch, levels), before, atol=1e-4)
 
 
-def test_every_bundled_model_has_a_recipe():
-    assert {path.stem for path in MODELS.glob("*.safetensors")} == set(RECIPES)
-
-
-@pytest.mark.parametrize("start", [lambda: MultiScale([16, 16], [1, 1]), "deblock"])
-def test_a_recipe_runs_from_images_to_a_model(tmp_path, start):
-    write(tmp_path / "images" / "one.png", scene(200, 100))
-    stages = [
-        ("photo", Plan(steps=3, crops=1, patch=16)),
-        ("meter", Plan(steps=3, crops=1, patch=32, learns="meter")),
-    ]
-    said = []
-    model = read_model(
-        bake("tiny", Recipe("denoise", start, stages), tmp_path / "images", tmp_path, CPU, said.append)
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    """Release 0.1.0 wrote the file, four steps into this run."""
+    state = shutil.copy(Path(__file__).with_name("stored") / "checkpoint-1.bin", tmp_path / "state")
+    source, model = (
+        damaging(PICTURES[:1], gaussian_mix(25, 25)),
+        Model(DnCNN(1, 3, 2), ["denoise"], name="tiny"),
     )
-    assert model.meter is not None and model.tasks == ("denoise",) and "stage 2" in said[-1]
+    run = Training(
+        model, Data(source, source, "scenes", "0", checks=4), Plan(steps=10, crops=1, patch=32), CPU, state
+    )
+    assert [progress.step for progress in run.run()] == [5, 6, 7, 8, 9, 10]
 
 
-def test_training_needs_neither_qt_nor_libvips():
-    code = "import sys; sys.modules.update(pyvips=None, PySide6=None, rawpy=None, llvmlite=None)\n"
-    code += "import grainless.training.bake"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@pytest.mark.parametrize("live_norm", [0, 1])
+def test_batch_norms_keep_their_statistics_unless_the_plan_says(tmp_path, live_norm):
+    run = training(tmp_path / "state", network := small_dncnn(), steps=20, live_norm=live_norm)
+    finish(run.run())
+    before, after = network.layers[2], run.best_model().network.layers[2]
+    assert not torch.equal(before.weight, after.weight)
+    assert torch.equal(before.running_var, after.running_var) != live_norm

@@ -10,6 +10,7 @@ from grainless.damage import camera, jpeg, noise
 from grainless.damage.chance import log_uniform
 from grainless.planes import Planes, to_pixels, to_planes
 from grainless.resampling import resize
+from grainless.settings import SCALES
 
 Damage = Callable[[Planes, Generator], Planes]
 
@@ -64,6 +65,18 @@ def _shrunk(scale: int, kernels: tuple[str, ...], afterwards: Damage) -> Damage:
     return shrink
 
 
+def _off_grid(damage: Damage) -> Damage:
+    """`damage` with its grid anywhere. A DnCNN would learn to find it from the edges of a patch."""
+
+    def shift(clean: Planes, rng: Generator) -> Planes:
+        top, left = rng.integers(4, 28, 2)
+        _, height, width = clean.shape
+        padded = np.pad(clean, ((0, 0), (top, 8), (left, 8)), "reflect")
+        return damage(padded, rng)[:, top : top + height, left : left + width]
+
+    return shift
+
+
 def _mild_noise(clean: Planes, rng: Generator) -> Planes:
     if rng.random() < 0.4:
         return clean
@@ -80,9 +93,10 @@ def _upscaling(scale: int, weight: float) -> Mix:
     )
 
 
-def gaussian_mix(low: float, high: float) -> Mix:
-    """White noise of σ from `low` to `high`: as in the paper, and as a file would clip it."""
-    return Share(0.5, _gaussian(low, high), grey=0), Share(0.5, _stored(_gaussian(low, high), 0), grey=0)
+def gaussian_mix(low: float, high: float, clipped: float = 0.5, grey: float = 0) -> Mix:
+    """White noise of σ from `low` to `high`: as in the paper or, with the chance `clipped`, as in a file."""
+    white = _gaussian(low, high)
+    return Share(1 - clipped, white, grey), Share(clipped, _stored(white, 0), grey)
 
 
 _CAMERA = (
@@ -90,24 +104,51 @@ _CAMERA = (
     Share(0.15, _stored(camera.developed_raw, 0.2), grey=0.03, varied=0.85),
 )
 
+_GRAIN = (
+    Share(0.08, _stored(noise.film_grain, 0.4), grey=0.45, varied=0.5),
+    Share(0.02, _stored(noise.photon_counts, 0), grey=0.7, varied=0.9),
+)
+_CLEAN = Share(0.05, _untouched, grey=0.2, varied=0.2)
+
 MIXES: dict[str, Mix] = {
     "camera": (*_CAMERA, Share(0.03, _untouched, grey=0)),
     "photo": (
         *_CAMERA,
-        Share(0.08, _stored(noise.film_grain, 0.4), grey=0.45, varied=0.5),
-        Share(0.02, _stored(noise.photon_counts, 0), grey=0.7, varied=0.9),
+        *_GRAIN,
+        Share(0.06, _stored(_gaussian(1, 57), 0.6), grey=0.3, varied=0.25),
+        Share(0.015, _gaussian(40, 105), grey=0.2),
+        replace(_CLEAN, weight=0.03),
+    ),
+    "trunk": (
+        *_CAMERA,
+        *_GRAIN,
         Share(0.24, _gaussian(3, 57), grey=0.4),
         Share(0.14, _stored(_gaussian(1, 57), 0.15), grey=0.3, varied=0.25),
-        Share(0.05, _untouched, grey=0.2, varied=0.2),
+        _CLEAN,
+    ),
+    "white": (
+        *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
+        Share(0.08, _stored(_gaussian(0.5, 30), 0), grey=0.27, varied=1),
+        Share(0.03, _gaussian(57, 105), grey=0.27),
+    ),
+    **{f"σ {sigma}": gaussian_mix(sigma, sigma, clipped=0.2) for sigma in (15, 25, 50)},
+    "σ 0–55": gaussian_mix(0, 57, clipped=0.2, grey=0.06),
+    "threefold": (
+        *(replace(share, weight=0.3 * share.weight) for share in gaussian_mix(0, 57, clipped=0.2)),
+        Share(0.3, _off_grid(jpeg.compressed_once), grey=1),
+        *(
+            Share(0.4 / 3, _off_grid(_shrunk(scale, ("bicubic",), _stored(_untouched, 0))), grey=1)
+            for scale in SCALES
+        ),
     ),
     "deblock": (
         Share(0.80, jpeg.compressed_once, grey=0.45, varied=0.15),
         Share(0.18, jpeg.compressed_twice, grey=0.15, varied=0.15),
         Share(0.02, _untouched, grey=0.2),
     ),
-    "upscale": (*_upscaling(2, 0.35), *_upscaling(3, 0.25), *_upscaling(4, 0.4)),
+    "upscale": (*_upscaling(2, 0.45), *_upscaling(3, 0.22), *_upscaling(4, 0.33)),
 }
 # The meter sees more clean pictures, and learns that a blank area does not make a picture clean.
 MIXES["meter"] = tuple(
-    replace(share, bordered=0.25) for share in (*MIXES["photo"], Share(0.08, _untouched, grey=0.1))
+    replace(share, bordered=0.25) for share in (*MIXES["trunk"], Share(0.08, _untouched, grey=0.1))
 )

@@ -21,6 +21,13 @@ _PURPOSES = {
     "photo": "Camera and phone noise, film grain and scans, in colour or grey.",
     "deblock": "Blocks and ringing from JPEG compression.",
     "upscale": "Enlarges 2, 3 or 4 times, and calms mild noise and JPEG damage.",
+    **{
+        f"{SPECIALISTS}{sigma}": f"The paper's DnCNN-S: grey, for Gaussian noise of σ {sigma}."
+        for sigma in (15, 25, 50)
+    },
+    "dncnn-b": "The paper's DnCNN-B: grey, for Gaussian noise up to σ 55.",
+    "cdncnn-b": "The paper's CDnCNN-B: colour, for Gaussian noise up to σ 55.",
+    "dncnn-3": "The paper's DnCNN-3: grey, for Gaussian noise, JPEG damage and upscaling.",
 }
 
 
@@ -51,8 +58,12 @@ def user_folder() -> Path:
 
 
 def _files() -> dict[str, Path]:
-    folders = (user_folder() / "models", grainless_resources.MODELS)
-    return {path.stem: path for folder in folders for path in sorted(folder.glob(f"*{SUFFIX}"))}
+    """A user's model keeps its name if a later release bundles one so called. Only the defaults win."""
+    bundled, own = (
+        {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+        for folder in (grainless_resources.MODELS, user_folder() / "models")
+    )
+    return bundled | own | {name: path for name, path in bundled.items() if name in DEFAULT_MODELS.values()}
 
 
 def _specialists() -> dict[int, str]:
@@ -78,7 +89,7 @@ def list_models() -> list[Entry]:
         except GrainlessError as error:
             entries.append(Entry(name, (), False, str(error), bundled))
             continue
-        purpose = _PURPOSES.get(name, record.summary)
+        purpose = _PURPOSES.get(name, record.summary) if bundled else record.summary
         entries.append(Entry(name, record.tasks, record.takes_noise, purpose, bundled))
     if _specialists():
         entries.append(SPECIALISTS_ENTRY)

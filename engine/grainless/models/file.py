@@ -29,7 +29,9 @@ def read_model(path: Path) -> Model:
         # Loading must not use up the caller's random numbers.
         with torch.random.fork_rng(devices=[]):
             network, meter = build_network(**record.network), NoiseMeter() if record.meter else None
-        model = Model(network, record.tasks, meter, path.stem, record.training)
+            model = Model(network, record.tasks, meter, path.stem, record.training)
+            if record.specialist:
+                model.specialist, model.judge = build_network(**record.network), NoiseMeter()
         model.load_state_dict(tensors)
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise GrainlessError(f"{path} is a damaged model file.") from error

@@ -1,5 +1,6 @@
 """From a model's name, or any weights file, to a `Model`."""
 
+import copy
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def _load(path: Path, *_version: int) -> Model:
 
 def import_model(path: Path, name: str | None = None, tasks: tuple[str, ...] | None = None) -> str:
     """Copy a weights file into the user's models, and return its name there."""
-    place, found = place_for(name or path.stem), load_model(path)
-    model = Model(found.network, tasks or found.tasks, found.meter, place.stem, found.training_record)
+    place, model = place_for(name or path.stem), copy.deepcopy(load_model(path))
+    model.tasks = tasks or model.tasks
     save_model(model, place)
-    return model.name
+    return place.stem

@@ -13,7 +13,11 @@ LEVEL_PER_SCALE = 3 / 255
 
 
 class Model(nn.Module):
-    """`meter`, if there is one, finds the level that `network` is given on Auto."""
+    """`meter`, if there is one, finds the level that `network` is given on Auto.
+
+    A model may also have a `specialist` for white noise, of the same shape as `network`. Its `judge`
+    then reads above zero for the pictures that the specialist restores better.
+    """
 
     def __init__(
         self,
@@ -25,13 +29,20 @@ class Model(nn.Module):
     ) -> None:
         super().__init__()
         self.network, self.meter = network, meter
+        self.specialist: Network | None = None
+        self.judge: NoiseMeter | None = None
         self.tasks, self.name = tuple(tasks), name
         self.training_record = tuple(training_record)
         """One entry for each run that shaped the weights, oldest first."""
 
     @property
     def record(self) -> Record:
-        return Record(self.network.shape, self.meter is not None, self.tasks, self.training_record)
+        has_meter, has_specialist = self.meter is not None, self.specialist is not None
+        return Record(self.network.shape, has_meter, self.tasks, self.training_record, has_specialist)
+
+    def narrowed(self, network: Network) -> "Model":
+        """This model with `network` alone to restore every picture. It shares their weights."""
+        return Model(network, self.tasks, self.meter, self.name, self.training_record)
 
     @property
     def takes_noise(self) -> bool:

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from grainless.errors import GrainlessError
 
-FORMAT = 1
+FORMAT = 2
 _KEY = "grainless"
 
 
@@ -24,6 +24,8 @@ class Record:
     meter: bool
     tasks: tuple[str, ...]
     training: tuple[dict[str, Any], ...]
+    specialist: bool = False
+    """Whether there is a second network, and a judge. Format 1 never has them."""
 
     @property
     def takes_noise(self) -> bool:
@@ -52,7 +54,8 @@ def read_record(path: Path) -> Record:
         if saved["format"] > FORMAT:
             raise GrainlessError(f"{path} was made by a newer Grainless. Update to open it.")
         runs = tuple(dict(run) for run in saved["training"])
-        record = Record(saved["network"], saved["meter"], tuple(saved["tasks"]), runs)
+        specialist = saved["format"] > 1 and saved["specialist"]
+        record = Record(saved["network"], saved["meter"], tuple(saved["tasks"]), runs, specialist)
         _ = record.takes_noise
     except GrainlessError:
         raise

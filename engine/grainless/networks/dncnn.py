@@ -15,9 +15,10 @@ BATCH_NORM_EPS = 1e-4  # KAIR's value, which its state dicts do not record
 class DnCNN(Network):
     """Conv+ReLU, then `depth - 2` times Conv+BatchNorm+ReLU, then Conv; all 3×3 and zero-padded.
 
-    The layers are the paper's. The starting weights are not: middle kernels start near the
-    identity and the last one small, which trains far sooner on a CPU. With `takes_level` it has
-    FDnCNN's extra input plane, and without `residual` its layers predict the picture itself.
+    The layers are the paper's. The starting weights are not: most first kernels see only edges,
+    middle ones start near the identity, most ReLUs are on and the answer is small, which trains far
+    sooner on a CPU. With `takes_level` it has FDnCNN's extra input plane, and without `residual` its
+    layers predict the picture itself.
     """
 
     tile = 512
@@ -43,15 +44,23 @@ class DnCNN(Network):
             "takes_level": takes_level,
             "residual": residual,
         }
-        self.layers = nn.Sequential(Conv(channels + takes_level, width, relu=True))
-        for _ in range(depth - 2):
+        first = Conv(channels + takes_level, width, relu=True)
+        edges = first.weight.data[: width * 7 // 8, :channels]
+        edges.sub_(edges.mean((2, 3), keepdim=True)).mul_(2)
+        first.bias.data[: len(edges)] = 0.05  # type: ignore[union-attr]
+        self.layers = nn.Sequential(first)
+        for left in reversed(range(depth - 2)):
             middle = Conv(width, width, relu=not batch_norm, bias=not batch_norm)
-            middle.weight.data.mul_(0.3)[:, :, 1, 1] += torch.eye(width)
+            middle.weight.data.mul_(0.2)[:, :, 1, 1] += torch.eye(width)
             self.layers.append(middle)
             if batch_norm:
-                self.layers.extend([nn.BatchNorm2d(width, eps=BATCH_NORM_EPS), nn.ReLU(inplace=True)])
+                norm = nn.BatchNorm2d(width, eps=BATCH_NORM_EPS)
+                norm.weight.data.fill_(1 if left else 0.1)
+                norm.bias.data.copy_(0.7 * norm.weight)
+                self.layers.extend([norm, nn.ReLU(inplace=True)])
         last = Conv(width, channels)
-        last.weight.data *= 0.1
+        last.weight.data *= 0.3 if batch_norm else 0.1
+        last.bias.data.zero_()  # type: ignore[union-attr]
         self.layers.append(last)
 
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from grainless.planes import Pixels
 from grainless.restoring.base import base_pixels, network_input
 from grainless.restoring.blend import blend
 from grainless.restoring.channels import colour_noise, residual_of
-from grainless.restoring.noise_level import measure_noise
+from grainless.restoring.noise_level import measure_noise, network_for
 from grainless.restoring.runner import Runner
 from grainless.restoring.threads import core_count, in_parallel
 from grainless.restoring.tiles import Rect
@@ -56,9 +56,10 @@ class Restoration:
         self._filler_level = None
         if is_imported_colour and picture.colours == 1 and settings.task == "denoise":
             self._filler_level = (measure_noise(picture) if self.noise is None else self.noise) / 255
+        network = network_for(picture, self.model)
         # Half precision errs by a fraction of one step in 255, which deeper pictures would keep.
         is_shallow = picture.pixels.itemsize == 1
-        self._runner = Runner(self.model.network, choose_device(settings.device), notify, is_shallow)
+        self._runner = Runner(network, choose_device(settings.device), notify, is_shallow)
         self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
         self.tiles, self._threads = self._runner.plan(self.area, cores)
         self.removed_type = np.dtype(np.float16 if is_shallow else np.float32)

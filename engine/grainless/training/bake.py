@@ -13,7 +13,6 @@ from grainless.devices import CPU, choose_device
 from grainless.errors import GrainlessError
 from grainless.jobs import Notify
 from grainless.models.file import read_model, save_model
-from grainless.models.loading import load_model
 from grainless.models.model import Model
 from grainless.networks import NoiseMeter
 from grainless.photos.formats import photos_in
@@ -29,41 +28,54 @@ _HOLD_BACK_EVERY = 40
 
 
 def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.device, notify: Notify) -> Path:
-    """Run the stages that `work` holds no result of yet, and return the finished model's file."""
+    """Run the stages that `work` holds no result of yet, and return the finished model's file.
+
+    So too for the recipes that this one draws on.
+    """
+
+    def baked(other: str) -> Model:
+        return read_model(bake(other, RECIPES[other], images, work, device, notify))
+
+    def first() -> Model:
+        if not isinstance(recipe.start, str):
+            torch.manual_seed(0)
+            return Model(recipe.start(), recipe.tasks)
+        start = baked(recipe.start)
+        network = recipe.grow(start.network) if recipe.grow else start.network
+        return Model(network, recipe.tasks, None, recipe.start, start.training_record)
+
+    results = [work / f"{name}.{number}.safetensors" for number in range(1, len(recipe.stages) + 1)]
+    for index, (mix, plan) in enumerate(recipe.stages):
+        if results[index].exists():
+            continue
+        model, data = read_model(results[index - 1]) if index else first(), _data(images, mix)
+        torch.manual_seed(0)
+        if plan.learns == "meter":
+            model.meter = model.meter or NoiseMeter()
+        elif plan.learns == "judge":
+            assert recipe.specialist and model.meter
+            model.specialist, model.judge = baked(recipe.specialist).network, copy.deepcopy(model.meter)
+        elif model.training_record:
+            layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
+            revive(model, draw_batch(data.training, 64, layout, rng, CPU))
+        training = Training(model, data, plan, device, checkpoint_for(results[index]))
+        for progress in training.run():
+            if progress.score is not None:
+                notify(f"{name} stage {index + 1}: step {progress.step}, {progress.score:.3f} dB held back")
+        save_model(training.best_model(), results[index])
+    finished = work / f"{name}.safetensors"
+    save_model(read_model(results[-1]), finished, compact=True)
+    return finished
+
+
+def _data(images: Path, mix: str) -> Data:
     # Pillow alone reads them, so that a machine lent for training needs no other image library.
     groups = [[np.array(Image.open(file).convert("RGB"))] for file in photos_in(images)]
     if not groups:
         raise GrainlessError(f"There are no images in {images}.")
     pictures, held_back = hold_back(groups, _HOLD_BACK_EVERY)
-
-    def data_for(mix: str) -> Data:
-        sources = damaging(pictures, MIXES[mix]), damaging(held_back, MIXES[mix])
-        return Data(*sources, f"{len(groups)} clean images, with {mix} damage", fingerprint(pictures))
-
-    torch.manual_seed(0)
-    if isinstance(recipe.start, str):
-        start = copy.deepcopy(load_model(recipe.start))
-        model = Model(start.network, [recipe.task], None, start.name, start.training_record)
-    else:
-        model = Model(recipe.start(), [recipe.task])
-    for number, (mix, plan) in enumerate(recipe.stages, 1):
-        result = work / f"{name}.{number}.safetensors"
-        if not result.exists():
-            torch.manual_seed(0)
-            if plan.learns == "meter":
-                model.meter = model.meter or NoiseMeter()
-            elif model.training_record:
-                layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
-                revive(model, draw_batch(data_for(mix).training, 64, layout, rng, CPU))
-            training = Training(model, data_for(mix), plan, device, checkpoint_for(result))
-            for progress in training.run():
-                if progress.score is not None:
-                    notify(f"{name} stage {number}: step {progress.step}, {progress.score:.3f} dB held back")
-            save_model(training.best_model(), result)
-        model = read_model(result)
-    finished = work / f"{name}.safetensors"
-    save_model(model, finished, compact=True)
-    return finished
+    sources = damaging(pictures, MIXES[mix]), damaging(held_back, MIXES[mix])
+    return Data(*sources, f"{len(groups)} clean images, with {mix} damage", fingerprint(pictures))
 
 
 def main() -> None:

@@ -103,6 +103,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
         batch=request.batch // crops,
         crops=crops,
         patch=patch,
+        live_norm=0.5 if request.base in UNTRAINED else 0,
         learns="network" if self_supervised else "all",
     )
     return FineTuning(request, base, Training(base, data, plan, device, request.checkpoint))
@@ -116,10 +117,13 @@ def _base(request: Request) -> Model:
         found = load_model(name)
         if request.noisy and request.clean:  # pairs do not say what their damage is
             tasks = [task for task in found.tasks if task != "upscale"] or tasks
-        base = Model(found.network, tasks, found.meter, found.name, found.training_record)
+        base = copy.deepcopy(found)
+        base.tasks = tuple(tasks)
     default_meter = load_model(DEFAULT_MODELS["denoise"]).meter
-    base.meter = (base.meter or default_meter) if base.takes_noise else None
-    return copy.deepcopy(base)
+    if not base.takes_noise:
+        return Model(base.network, tasks, None, base.name, base.training_record)
+    base.meter = base.meter or copy.deepcopy(default_meter)
+    return base
 
 
 def _mix(request: Request) -> Mix:

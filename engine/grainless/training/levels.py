@@ -1,6 +1,7 @@
 """The noise levels that a network is told in training, and the results then wanted of it."""
 
-import numpy as np
+import math
+
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -11,7 +12,8 @@ from grainless.settings import MAX_NOISE
 from grainless.training.samples import Batch
 
 _DOUBT = 0.15  # the meter is never exact, so most levels are about this far off
-_SET_LOW, _SET_HIGH = 0.03, 0.09  # the shares of samples whose level is far off, as a user may set it
+_WHITE_DOUBT = 0.05  # white noise is easier to measure
+_SET_LOW, _SET_HIGH = 0.05, 0.08  # the shares of samples whose level is far off, as a user may set it
 
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
@@ -27,26 +29,31 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
     return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
 
 
+def nearly(levels: Tensor, rng: Generator) -> Tensor:
+    """Levels as the meter might give them for white noise."""
+    return levels * levels.new_tensor(rng.normal(0, _WHITE_DOUBT, len(levels))).exp()
+
+
 @torch.no_grad()
 def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tuple[Tensor, Batch]:
     """Levels as the meter or a user might give them, and `batch` with the results then wanted.
 
-    Left to itself, a network learns to see the noise and to ignore a level that is far off. So for one
-    far too low it is taught to keep the noise, and for one far too high to give what it would if the
-    clean picture really had that much noise, which on average is smoother.
+    Left to itself, a network learns to see the noise and to ignore a level that is off. So the lower one
+    is, the more of the noise it is taught to keep. The higher one is, the nearer it is taught to come to what
+    it would give if the clean picture really had that much noise, which on average is smoother.
     """
     told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
     for index, level in enumerate(levels.tolist()):
-        chance, least = rng.random(), max(2.5 * level, 12 / 255)
-        if chance < _SET_LOW:
-            ratio = log_uniform(rng, 0.03, 0.25)
-            told.append(level * ratio)
-            wanted[index].lerp_(batch.damaged[index], 1 - ratio**2)
-        elif chance < _SET_LOW + _SET_HIGH and least < most:
+        chance, least = rng.random(), max(1.4 * level, 8 / 255)
+        if chance < _SET_HIGH and least < most:
             told.append(log_uniform(rng, least, most))
-            wanted[index] = _usual_result(model, wanted[index], told[-1], rng)
+            wanted[index].lerp_(
+                _usual_result(model, wanted[index], told[-1], rng), 1 - (level / told[-1]) ** 2
+            )
         else:
-            told.append(level * float(np.exp(rng.normal(0, _DOUBT))))
+            ratio = log_uniform(rng, 0.05, 0.7) if chance > 1 - _SET_LOW else math.exp(rng.normal(0, _DOUBT))
+            told.append(level * ratio)
+            wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio) ** 2.5)
     return levels.new_tensor(told), batch._replace(clean=wanted)
 
 

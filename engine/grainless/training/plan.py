@@ -21,7 +21,16 @@ class Plan:
     patch: int = 64
     final_patch: int | None = None
     """A larger patch for the end of the run: in small ones, every pixel is near an edge."""
-    learns: Literal["all", "network", "meter"] = "all"
+    loss: Literal["log", "root", "square"] = "log"
+    """Of each sample's mean squared error. The earlier in this list, the more light damage counts."""
+    optimizer: Literal["soap", "adam"] = "soap"
+    """For the kernels. The other weights always have Adam."""
+    live_norm: float = 0.0
+    """The part of the run in which batch norms gather statistics. After it they keep them, since those
+    of a few patches differ from step to step, and from the ones that a photo is restored with."""
+    trusts_level: bool = False
+    """Whether the level tells all about the noise. If not, the network learns to cope with wrong ones."""
+    learns: Literal["all", "network", "meter", "judge"] = "all"
     """With "network", a meter stays as it is and supplies the levels."""
     seed: int = 0
 

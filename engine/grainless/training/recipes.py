@@ -2,43 +2,86 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from grainless.networks import MultiScale, Network
+from grainless.networks import DnCNN, MultiScale, Network
+from grainless.training.growth import coloured, deepened
 from grainless.training.plan import Plan
 
 
 @dataclass(frozen=True)
 class Recipe:
-    task: str
+    tasks: tuple[str, ...]
     start: Callable[[], Network] | str
-    """An untrained network, or the recipe whose weights this one starts from."""
+    """An untrained network, or the recipe whose network this one starts from."""
     stages: list[tuple[str, Plan]]
     """Each names its mix of damage."""
+    grow: Callable[[Any], Network] | None = None
+    """Turns the other recipe's network into this one's shape."""
+    specialist: str | None = None
+    """The recipe whose network the model's judge may choose instead of its own."""
+    bundled: bool = True
+    """If not, it is only a step towards others."""
 
+
+_DENOISE = ("denoise",)
+_meter = partial(Plan, batch=16, crops=8, learns="meter")
+_small = partial(Plan, learning_rate=6e-4, crops=1, final_patch=96, loss="root")
+_paper = partial(Plan, batch=8, crops=1, patch=40, final_patch=48, loss="root")
 
 RECIPES = {
+    "trunk": Recipe(
+        _DENOISE,
+        MultiScale,
+        [
+            ("trunk", Plan(steps=20100, learning_rate=1.6e-3, batch=8)),
+            ("trunk", Plan(steps=20900, learning_rate=6e-4, batch=8, final_patch=96, seed=1)),
+        ],
+        bundled=False,
+    ),
+    "white": Recipe(
+        _DENOISE,
+        "trunk",
+        [
+            (
+                "white",
+                Plan(steps=11000, learning_rate=6e-4, batch=8, crops=3, final_patch=96, trusts_level=True),
+            )
+        ],
+        bundled=False,
+    ),
     "photo": Recipe(
-        "denoise",
-        MultiScale,
+        _DENOISE,
+        "trunk",
         [
-            ("photo", Plan(steps=20100, learning_rate=1.6e-3, batch=8)),
-            ("photo", Plan(steps=20900, learning_rate=6e-4, batch=8, final_patch=96, seed=1)),
-            ("meter", Plan(steps=6000, learning_rate=3e-3, batch=16, crops=8, learns="meter")),
-            ("meter", Plan(steps=5000, learning_rate=1.5e-3, batch=16, crops=8, learns="meter", seed=1)),
+            ("photo", Plan(steps=9000, learning_rate=4e-4, batch=8, final_patch=96, seed=2)),
+            ("meter", _meter(steps=6000, learning_rate=3e-3)),
+            ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
+            ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
+            ("meter", _meter(steps=1500, learning_rate=1e-3, learns="judge")),
         ],
+        specialist="white",
     ),
-    "deblock": Recipe(
-        "deblock",
-        MultiScale,
-        [
-            ("deblock", Plan(steps=13000, learning_rate=2e-3, batch=24, crops=1, final_patch=96)),
-        ],
+    "deblock": Recipe(("deblock",), "white", [("deblock", _small(steps=11000, batch=24))]),
+    "upscale": Recipe(("upscale",), "white", [("upscale", _small(steps=11000, batch=20, patch=72))]),
+    "dncnn-s25": Recipe(
+        _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
     ),
-    "upscale": Recipe(
-        "upscale",
-        "deblock",
-        [
-            ("upscale", Plan(steps=13000, learning_rate=9e-4, batch=20, crops=1, patch=72, final_patch=96)),
-        ],
+    "dncnn-s15": Recipe(_DENOISE, "dncnn-s25", [("σ 15", _paper(steps=2000, learning_rate=4e-4))]),
+    "dncnn-s50": Recipe(_DENOISE, "dncnn-s25", [("σ 50", _paper(steps=2500, learning_rate=5e-4, patch=48))]),
+    "dncnn-b": Recipe(
+        _DENOISE,
+        "dncnn-s25",
+        [("σ 0–55", _paper(steps=6000, learning_rate=7e-4, final_patch=56))],
+        grow=partial(deepened, depth=20),
+    ),
+    "cdncnn-b": Recipe(
+        _DENOISE, "dncnn-b", [("σ 0–55", _paper(steps=13000, learning_rate=8e-4))], grow=coloured
+    ),
+    "dncnn-3": Recipe(
+        ("denoise", "deblock", "upscale"),
+        "dncnn-b",
+        [("threefold", _paper(steps=10000, learning_rate=8e-4, final_patch=56))],
     ),
 }

@@ -9,7 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from grainless.damage.chance import log_uniform
+from grainless.damage.chance import blurred, log_uniform
 from grainless.damage.mixes import Mix
 from grainless.planes import Pixels, Planes, luma, to_planes
 from grainless.resampling import resize
@@ -132,6 +132,9 @@ def _paint_flat(strips: tuple[Planes, Planes], rng: Generator) -> None:
 
 
 def _regrade(clean: Planes, rng: Generator) -> Planes:
+    if rng.random() < 0.3:  # much of a photo is out of focus, and has none of these pictures' own fine grain
+        soft = blurred(np.pad(clean, ((0, 0), (8, 8), (8, 8)), "reflect"), log_uniform(rng, 0.6, 2.5))
+        clean = soft[:, 8:-8, 8:-8]
     if rng.random() < 0.3:
         clean = clean[rng.permutation(len(clean))]
     if rng.random() < 0.3:

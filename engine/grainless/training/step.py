@@ -1,5 +1,7 @@
 """One step of learning: the loss, the optimisers and mixed precision."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,21 +11,49 @@ from torch import Tensor, nn
 
 from grainless.models.model import Model
 from grainless.networks.meter import FLOOR
-from grainless.training.levels import auto_levels, misjudged, true_levels
+from grainless.training.levels import auto_levels, misjudged, nearly, true_levels
+from grainless.training.plan import Plan
 from grainless.training.samples import Batch
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
+
+_LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
+    "log": lambda errors: torch.log(errors + _ERROR_FLOOR),
+    "root": lambda errors: 50 * torch.sqrt(errors + _ERROR_FLOOR),
+    "square": lambda errors: 600 * errors,
+}
+"""Scaled to be about as steep as each other at an error of 10 grey steps."""
+_OPTIMIZERS: dict[str, Callable[[list[Tensor]], torch.optim.Optimizer]] = {
+    "soap": partial(SOAP, betas=(0.95, 0.99), weight_decay=0.1, precondition_frequency=20),
+    "adam": torch.optim.Adam,
+}
 
 
 def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     crops = batch.damaged.shape[1]
     residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
-    return batch.damaged - residual.reshape(batch.damaged.shape)
+    result = batch.damaged - residual.reshape(batch.damaged.shape)
+    if model.specialist is not None and model.judge is not None:
+        is_white = model.judge(batch.damaged).view(-1, 1, 1, 1, 1) > 0
+        result = torch.where(is_white, restored(model.narrowed(model.specialist), batch, levels), result)
+    return result
 
 
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     """The mean squared error of each sample once restored."""
     return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
+
+
+@torch.no_grad()
+def _specialist_gains(model: Model, batch: Batch, levels: Tensor) -> Tensor:
+    """By how many decibels the specialist beats the other network, on one crop of each sample."""
+    assert model.specialist is not None
+    one = batch._replace(damaged=batch.damaged[:, :1], clean=batch.clean[:, :1])
+    usual, special = (
+        squared_errors(model.narrowed(network), one, levels) + _ERROR_FLOOR
+        for network in (model.network, model.specialist)
+    )
+    return (10 * torch.log10(usual / special)).clamp(-3, 3)
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:
@@ -42,45 +72,53 @@ def _as_matrices(weight: Tensor) -> Tensor:
 
 
 class Learner:
-    """Moves `model` to `device` and updates it in place: SOAP on kernels, Adam on the rest."""
+    """Moves `model` to `device` and updates it in place."""
 
-    def __init__(self, model: Model, device: torch.device, learns: str = "all") -> None:
-        self._model, self._device, self._learns = model, device, learns
+    def __init__(self, model: Model, device: torch.device, plan: Plan) -> None:
+        self._model, self._device, self._plan = model, device, plan
         self._type = _fast_type(device)
         self._scaler = torch.amp.GradScaler(device.type, enabled=self._type == torch.float16)
         model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._parts = [part for name, part in model.named_children() if learns in (name, "all")]
+        self._parts = [part for name, part in model.named_children() if plan.learns in (name, "all")]
         weights = [weight for part in self._parts for weight in part.parameters()]
         self._kernels = [(weight, _as_matrices(weight.detach())) for weight in weights if weight.ndim > 1]
-        self._optimizers: list[torch.optim.Optimizer] = [
-            SOAP(
-                [view for _, view in self._kernels],
-                betas=(0.95, 0.99),
-                weight_decay=0.1,
-                precondition_frequency=20,
-            ),
+        self._optimizers = [
+            _OPTIMIZERS[plan.optimizer]([view for _, view in self._kernels]),
             torch.optim.Adam([weight for weight in weights if weight.ndim <= 1], betas=(0.9, 0.99)),
         ]
 
     def _losses(self, batch: Batch, rng: Generator) -> list[Tensor]:
-        model, losses = self._model.train(), []
-        levels = auto_levels(model, batch) if self._learns == "network" else true_levels(model, batch)
+        model, losses = self._model, []
+        levels = (auto_levels if self._plan.learns in ("network", "judge") else true_levels)(model, batch)
         if model.network in self._parts:
-            # Without the cache, which would hand the learning pass weights that have no gradient.
-            with torch.autocast(self._device.type, self._type, self._type is not None, cache_enabled=False):
-                told, wanted = misjudged(model, batch, levels, rng) if model.takes_noise else (levels, batch)
+            with self._mixed_precision():
+                told, wanted = levels, batch
+                if model.takes_noise and self._plan.trusts_level:
+                    told = nearly(levels, rng)
+                elif model.takes_noise:
+                    told, wanted = misjudged(model, batch, levels, rng)
                 errors = squared_errors(model, wanted, told)
-            # With the logarithm, light damage counts as much as heavy damage, as it does in PSNR.
-            losses.append(torch.log(errors + _ERROR_FLOOR).mean())
+            losses.append(_LOSSES[self._plan.loss](errors).mean())
         if model.meter is not None and model.meter in self._parts:
             readings, truth = model.meter(batch.damaged), torch.log(levels + FLOOR)
             misses = nn.functional.smooth_l1_loss(readings, truth, reduction="none", beta=0.1)
             # A level that is too low costs more quality than one as much too high.
             losses.append(torch.where(readings < truth, 2 * misses, misses).mean())
+        if model.judge is not None and model.judge in self._parts:
+            with self._mixed_precision():
+                gains = _specialist_gains(model, batch, levels)
+            # Each sample counts by what the wrong choice would cost.
+            verdicts, right = model.judge(batch.damaged), (gains > 0).float()
+            losses.append(nn.functional.binary_cross_entropy_with_logits(verdicts, right, gains.abs()))
         return losses
 
-    def step(self, batch: Batch, learning_rate: float, rng: Generator) -> float:
+    def _mixed_precision(self) -> torch.autocast:
+        # Without the cache, which would hand the learning pass weights that have no gradient.
+        return torch.autocast(self._device.type, self._type, self._type is not None, cache_enabled=False)
+
+    def step(self, batch: Batch, learning_rate: float, rng: Generator, live_norm: bool = False) -> float:
         """Learn from `batch`, and return its loss."""
+        self._model.train(live_norm)
         losses = self._losses(batch, rng)
         self._model.zero_grad()
         self._scaler.scale(torch.stack(losses).sum()).backward()

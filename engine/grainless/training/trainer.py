@@ -56,14 +56,15 @@ class Training:
     def __init__(self, base: Model, data: Data, plan: Plan, device: torch.device, checkpoint: Path) -> None:
         self._data, self._plan, self._device, self._checkpoint = data, plan, device, checkpoint
         self._job = f"{base.name} {base.network.shape} {data.description} {data.fingerprint}"
-        self._model = copy.deepcopy(base)
-        self._learner = Learner(self._model, device, plan.learns)
-        self._base, self._best = copy.deepcopy(base), copy.deepcopy(base).cpu()
+        self._base = copy.deepcopy(base).to(device)
         layout = self._layout(plan.patch_at(1))
         self._held_back = [
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
             for index in range(data.checks // 4)
         ]
+        self._model = copy.deepcopy(self._start())
+        self._best = copy.deepcopy(self._model).cpu()
+        self._learner = Learner(self._model, device, plan)
         self.step, self.seconds = 0, 0.0
         self.base_score = self.best_score = -math.inf
         self._best_step = 0
@@ -75,7 +76,7 @@ class Training:
         """Train, yielding after each step. To stop, close the generator: the run can be resumed."""
         torch.set_flush_denormal(True)
         if self.step == 0:
-            self.base_score = self.best_score = self._score()
+            self.base_score = self.best_score = self._score(self._base)
             self._save()  # so that an output that cannot be written is known at once
         done = checked_at = self._plan.fraction_done(self.step, self.seconds)
         saved_at, next_check, failures = self.seconds, 0.0, 0
@@ -126,13 +127,13 @@ class Training:
         """The most damaged of a few held-back crops: as it is, by the base, and by the present weights."""
         batch = self._held_back[0]
         worst = (batch.damaged - batch.clean).square().mean((2, 3, 4)).argmax()
-        models = (self._base.to(self._device).eval(), self._model.eval())
+        models = (self._base.eval(), self._model.eval())
         versions = [batch.damaged, *(restored(model, batch, auto_levels(model, batch)) for model in models)]
         return [version.flatten(0, 1)[worst].cpu().numpy() for version in versions]
 
     def best_model(self) -> Model:
         """The weights that scored best so far, which are the base's if nothing beat them."""
-        best = copy.deepcopy(self._best)
+        best = copy.deepcopy(self._best if self._best_step else self._base).cpu()
         if self._best_step:
             run = {
                 **asdict(self._plan),
@@ -145,28 +146,36 @@ class Training:
             best.training_record = (*best.training_record, run)
         return best
 
+    def _start(self) -> Model:
+        """The base. Of two networks only the one that suits the data is trained, and kept."""
+        base = self._base
+        if base.specialist is None or self._plan.learns == "judge":
+            return base
+        return max(map(base.narrowed, (base.network, base.specialist)), key=self._score)
+
     def _layout(self, patch: int) -> Layout:
-        return Layout(self._plan.crops, self._model.network.channels, patch)
+        return Layout(self._plan.crops, self._base.network.channels, patch)
 
     def _learn(self, done: float) -> float:
         # Seeded by the step, so a resumed run sees the samples that an unbroken one would.
         rng = np.random.default_rng([self._plan.seed, self.step, 1])
         layout = self._layout(self._plan.patch_at(done))
         batch = draw_batch(self._data.training, self._plan.batch, layout, rng, self._device)
-        loss = self._learner.step(batch, self._plan.learning_rate_at(self.step, done), rng)
+        rate = self._plan.learning_rate_at(self.step, done)
+        loss = self._learner.step(batch, rate, rng, done < self._plan.live_norm)
         self.step += 1
         return loss
 
     @torch.no_grad()
-    def _score(self) -> float:
+    def _score(self, model: Model) -> float:
         """The mean over the held-back samples, with the level found as it is on Auto."""
-        model = self._model.eval()
+        model.eval()
         errors = [squared_errors(model, batch, auto_levels(model, batch)) for batch in self._held_back]
         # Rounding to 8 bits is the floor, or one untouched sample would outweigh all others.
         return float(-10 * torch.log10(torch.cat(errors) + 1 / 12 / 255**2).mean())
 
     def _keep_if_best(self) -> float:
-        score = self._score()
+        score = self._score(self._model)
         if score > self.best_score:
             self.best_score, self._best_step = score, self.step
             self._best.load_state_dict(self._model.state_dict())

@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from grainless.devices import CPU
+from grainless.models.file import read_model
+from grainless.models.loading import load_model
+from grainless.networks import MultiScale
+from grainless.training.bake import bake
+from grainless.training.growth import coloured, deepened
+from grainless.training.plan import Plan
+from grainless.training.recipes import RECIPES, Recipe
+from grainless_resources import MODELS
+from scenes import scene, small_dncnn, write
+
+
+def test_every_bundled_model_has_a_recipe_for_its_tasks():
+    bundled = {path.stem: load_model(path).tasks for path in MODELS.glob("*.safetensors")}
+    assert bundled == {name: recipe.tasks for name, recipe in RECIPES.items() if recipe.bundled}
+
+
+def test_a_recipe_runs_from_images_to_a_model_and_only_once(tmp_path, monkeypatch):
+    write(tmp_path / "images" / "one.png", scene(200, 100))
+    brief = {"steps": 3, "crops": 1, "patch": 32}
+    first = Recipe(("denoise",), lambda: MultiScale([16, 16], [1, 1]), [("white", Plan(**brief))])
+    monkeypatch.setitem(RECIPES, "first", first)
+    stages = [
+        (mix, Plan(**brief, learns=part))
+        for mix, part in (("photo", "all"), ("meter", "meter"), ("meter", "judge"))
+    ]
+    recipe, said = Recipe(("denoise",), "first", stages, specialist="first"), []
+    model = read_model(bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, said.append))
+    assert model.meter is not None and model.specialist is not None and model.tasks == ("denoise",)
+    assert said[0].startswith("first stage 1") and said[-1].startswith("tiny stage 3")
+    bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, pytest.fail)
+
+
+def test_a_grown_dncnn_starts_as_the_same_function():
+    network, grey = small_dncnn(), torch.rand(2, 1, 24, 24)
+    deep, expected = deepened(network, 8), network(grey, None)
+    assert deep.shape["depth"] == 8 and torch.allclose(deep(grey, None), expected, atol=1e-6)
+    assert torch.allclose(coloured(network)(grey.expand(2, 3, 24, 24), None), expected, atol=1e-6)
+
+
+def test_training_needs_neither_qt_nor_libvips():
+    code = "import sys; sys.modules.update(pyvips=None, PySide6=None, rawpy=None, llvmlite=None)\n"
+    code += "import grainless.training.bake"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
