@@ -7,10 +7,10 @@ from pathlib import Path
 
 import grainless
 from grainless.errors import GrainlessError
-from grainless_app.commands import evaluate, models, restore, train
+from grainless_app.commands import ablate, evaluate, models, restore, train
 from grainless_app.commands.console import say
 
-_COMMANDS = {"restore": restore, "train": train, "evaluate": evaluate, "models": models}
+_COMMANDS = {"restore": restore, "train": train, "evaluate": evaluate, "models": models, "ablate": ablate}
 _INTERRUPTED = 130
 
 

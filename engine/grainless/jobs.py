@@ -5,16 +5,17 @@ from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
+Y = TypeVar("Y")
 Job = Generator[float, None, T]
 Notify = Callable[[str], None]
 """Tells the user something that does not stop the job. Any thread may call it."""
 
 
-def finish(job: Generator[object, None, T]) -> T:
-    """Run `job` to its end, and return its result."""
+def finish(job: Generator[Y, None, T], watch: Callable[[Y], object] = lambda _: None) -> T:
+    """Run `job` to its end, and return its result. `watch` sees what it yields."""
     while True:
         try:
-            next(job)
+            watch(next(job))
         except StopIteration as end:
             result: T = end.value
             return result
