@@ -95,7 +95,7 @@ def ncnn(network: nn.Sequential, folder: Path) -> Denoiser:
 def bm3d(sigma: float) -> Denoiser:
     import bm3d
 
-    return lambda pixels: bm3d.bm3d_rgb(pixels, sigma / 255)
+    return lambda pixels: (bm3d.bm3d_rgb if pixels.ndim == 3 else bm3d.bm3d)(pixels, sigma / 255)
 
 
 def non_local_means(sigma: float) -> Denoiser:

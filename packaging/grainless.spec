@@ -22,6 +22,7 @@ analysis = Analysis(
 )
 # torch ships its own tests and the means to compile extensions.
 unused = tuple(str(Path("torch") / part) for part in ("test", "include", "share", "bin/test", "bin/protoc", "lib/libtorchbind_test", "lib/libjitbackend_test"))
+unused += (str(Path("PySide6/Qt/translations")), str(Path("PySide6/translations")))  # the window is in English
 analysis.binaries = [entry for entry in analysis.binaries if not entry[0].startswith(unused)]
 analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(unused)]
 

@@ -169,6 +169,12 @@ def test_a_model_file_of_format_1_opens(tmp_path):
     assert np.allclose(grainless.restore(np.full((4, 4), 0.8), model=tmp_path / "old"), 0.6, atol=1e-3)
 
 
+def test_a_model_keeps_its_specialist_when_it_is_imported():
+    imported, photo = load_model(import_model(catalog.find_model("photo"), "copy")), load_model("photo")
+    assert imported.record == photo.record and imported.specialist is not None
+    assert all(map(torch.equal, imported.state_dict().values(), photo.state_dict().values()))
+
+
 def test_models_are_imported_listed_renamed_and_removed(tmp_path, command):
     torch.save(stack(3, 3).state_dict(), path := tmp_path / "theirs.pth")
     expected = grainless.restore(PIXELS, model=path)

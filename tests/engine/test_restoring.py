@@ -15,7 +15,9 @@ import grainless_resources
 from grainless import GrainlessError
 from grainless.models.loading import load_model
 from grainless.networks import DnCNN, MultiScale
+from grainless.picture import Picture
 from grainless.planes import LUMA
+from grainless.restoring.noise_level import network_for
 from grainless.restoring.tiles import Rect, split
 from scenes import noisy, psnr, read, saved, scene, small_dncnn
 
@@ -48,7 +50,7 @@ def test_tiles_cover_a_picture_exactly_once(height, width, side, alignment, thre
 def test_tiles_agree_with_torch_on_the_whole_picture(models, monkeypatch, name, family, tolerance):
     model, pixels = models.get(name, name), noisy(scene(264, 328), 40).astype(np.float32) / 255
     with torch.no_grad():
-        residual = load_model(model).network(
+        residual = network_for(Picture.from_array(pixels), load_model(model))(
             torch.tensor(pixels).permute(2, 0, 1)[None], torch.tensor([40 / 255])
         )
     monkeypatch.setattr(family, "tile", 100)
@@ -96,18 +98,41 @@ def test_noise_is_removed_in_colour_and_in_grey():
     assert psnr(grainless.restore(NOISY[..., 1]), CLEAN[..., 1]) > psnr(NOISY, CLEAN) + 8
 
 
-def test_jpeg_damage_is_removed():
+def test_white_noise_goes_to_the_specialist_and_camera_noise_does_not():
+    model = load_model("photo")
+    assert network_for(Picture.from_array(NOISY), model) is model.specialist
+    assert network_for(Picture.from_array(read(grainless_resources.SAMPLE)), model) is model.network
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(
+    ("model", "sigma"),
+    [*(("dncnn-s", sigma) for sigma in (15, 25, 50)), ("dncnn-b", 20), ("cdncnn-b", 20), ("dncnn-3", 20)],
+)
+def test_the_papers_networks_denoise_grey_and_colour(model, sigma, channels):
+    clean = CLEAN[..., :channels]
+    pixels = noisy(clean, sigma)
+    assert psnr(grainless.restore(pixels, model=model), clean) > psnr(pixels, clean) + 10
+
+
+@pytest.mark.parametrize("model", ["deblock", "dncnn-3"])
+def test_jpeg_damage_is_removed(model):
     Image.fromarray(CLEAN).save(file := io.BytesIO(), "JPEG", quality=15)
     damaged = np.array(Image.open(file))
-    assert psnr(grainless.restore(damaged, task="deblock"), CLEAN) > psnr(damaged, CLEAN) + 1.5
+    assert psnr(grainless.restore(damaged, task="deblock", model=model), CLEAN) > psnr(damaged, CLEAN) + (
+        1.5 if model == "deblock" else 0.3
+    )
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
-def test_upscaling_beats_the_bicubic(scale):
+@pytest.mark.parametrize("model", ["upscale", "dncnn-3"])
+def test_upscaling_beats_the_bicubic(scale, model):
     clean = scene(96, 120)
     small = Image.fromarray(clean).resize((120 // scale, 96 // scale))
-    result = grainless.restore(np.array(small), task="upscale", scale=scale)
-    assert psnr(result, clean) > psnr(np.array(small.resize((120, 96))), clean) + 1
+    result = grainless.restore(np.array(small), task="upscale", scale=scale, model=model)
+    assert psnr(result, clean) > psnr(np.array(small.resize((120, 96))), clean) + (
+        1 if model == "upscale" else 0.3
+    )
 
 
 @pytest.mark.parametrize("sigma", [5, 15, 30])

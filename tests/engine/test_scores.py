@@ -41,6 +41,20 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
 
 
 @pytest.mark.parametrize(
+    ("model", "folder", "damage", "least"),
+    [
+        ("dncnn-3", "classic5", ("--quality", 10), 29.15),
+        ("dncnn-3", "set5", ("--scale", 3), 33.25),
+        ("deblock", "classic5", ("--quality", 10), 29.3),
+        ("upscale", "set5", ("--scale", 2), 37.2),
+    ],
+)
+def test_the_bundled_weights_keep_their_scores(data, command, model, folder, damage, least):
+    _, out, _ = command("evaluate", data / "test" / folder, *damage, "--model", model, "--json")
+    assert json.loads(out)["mean"]["psnr"] > least
+
+
+@pytest.mark.parametrize(
     ("weights", "channels"), [("GD_Color_Blind", 1), ("FDnCNN_color", 1), ("GD_Gray_Blind", 3)]
 )
 def test_the_authors_weights_denoise_the_other_kind_of_picture(data, weights, channels):
@@ -52,4 +66,4 @@ def test_the_default_model_restores_real_photos(data, command):
     _, out, _ = command("evaluate", data / "real/cc15/clean", "--noisy", data / "real/cc15/noisy", "--json")
     scores = {image["name"]: image for image in json.loads(out)["images"]}
     assert scores["d800_iso6400_1.png"]["psnr"] > scores["d800_iso6400_1.png"]["psnr_before"] + 2
-    assert json.loads(out)["mean"]["psnr"] > 37
+    assert json.loads(out)["mean"]["psnr"] > 37.7

@@ -148,6 +148,12 @@ MIXES: dict[str, Mix] = {
     ),
     "upscale": (*_upscaling(2, 0.45), *_upscaling(3, 0.22), *_upscaling(4, 0.33)),
 }
+# The judge sees most of the kinds of noise that are easily taken for even, white noise.
+MIXES["judge"] = (
+    *(replace(share, weight=share.weight / 2) for share in MIXES["photo"]),
+    *(replace(share, weight=share.weight * 0.4) for share in MIXES["white"]),
+    Share(0.3, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
+)
 # The meter sees more clean pictures, and learns that a blank area does not make a picture clean.
 MIXES["meter"] = tuple(
     replace(share, bordered=0.25) for share in (*MIXES["trunk"], Share(0.08, _untouched, grey=0.1))

@@ -12,6 +12,17 @@ def gaussian(clean: Planes, sigma: float, rng: Generator) -> Planes:
     return clean + white_noise(rng, *clean.shape) * np.float32(sigma / 255)
 
 
+def uneven(clean: Planes, rng: Generator) -> Planes:
+    """White noise whose strength follows each colour's brightness, as in a photo that was shrunk."""
+    if rng.random() < 0.6:
+        weights = (clean + log_uniform(rng, 0.01, 0.3)) ** rng.uniform(0.3, 1.1)
+    else:
+        weights = tone_weights(clean, 0.5, rng)
+    gains = np.exp(rng.normal(0, 0.15, (len(clean), 1, 1))).astype(np.float32)
+    noise = white_noise(rng, *clean.shape) * weights * gains
+    return clean + noise * (log_uniform(rng, 4, 45) / 255 / rms(noise))
+
+
 def film_grain(clean: Planes, rng: Generator) -> Planes:
     noise = white_noise(rng, 1, *clean.shape[1:])
     if len(clean) == 3 and rng.random() < 0.75:  # each dye layer has grain of its own

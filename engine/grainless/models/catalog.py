@@ -74,14 +74,12 @@ def _specialists() -> dict[int, str]:
 
 def nearest_specialist(noise: float) -> str:
     specialists = _specialists()
-    if not specialists:
-        raise GrainlessError(f"No {SPECIALISTS} model is installed. See `grainless models download`.")
     return specialists[min(specialists, key=lambda sigma: abs(sigma - noise))]
 
 
 def list_models() -> list[Entry]:
     """Bundled models first. A file that cannot be read is listed with no tasks, and the reason."""
-    entries = []
+    entries = [SPECIALISTS_ENTRY]
     for name, path in _files().items():
         bundled = path.parent == grainless_resources.MODELS
         try:
@@ -91,8 +89,6 @@ def list_models() -> list[Entry]:
             continue
         purpose = _PURPOSES.get(name, record.summary) if bundled else record.summary
         entries.append(Entry(name, record.tasks, record.takes_noise, purpose, bundled))
-    if _specialists():
-        entries.append(SPECIALISTS_ENTRY)
     return sorted(
         entries, key=lambda entry: (not entry.bundled, entry.name not in DEFAULT_MODELS.values(), entry.name)
     )

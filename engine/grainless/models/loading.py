@@ -10,7 +10,6 @@ from grainless.models.catalog import (
     SPECIALISTS_ENTRY,
     Entry,
     find_model,
-    nearest_specialist,
     place_for,
 )
 from grainless.models.file import read_model, save_model
@@ -29,7 +28,6 @@ def load_model(model: ModelName) -> Model:
 
 def describe_model(model: ModelName) -> Entry:
     if model == SPECIALISTS:
-        nearest_specialist(0)  # raises if there is none
         return SPECIALISTS_ENTRY
     found = load_model(model)
     return Entry(found.name, found.tasks, found.takes_noise, found.record.summary)

@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.devi
         elif model.training_record:
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
             revive(model, draw_batch(data.training, 64, layout, rng, CPU))
-        training = Training(model, data, plan, device, checkpoint_for(results[index]))
+        training = Training(model, data, replace(plan, keeps="last"), device, checkpoint_for(results[index]))
         for progress in training.run():
             if progress.score is not None:
                 notify(f"{name} stage {index + 1}: step {progress.step}, {progress.score:.3f} dB held back")

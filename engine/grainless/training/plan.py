@@ -32,6 +32,8 @@ class Plan:
     """Whether the level tells all about the noise. If not, the network learns to cope with wrong ones."""
     learns: Literal["all", "network", "meter", "judge"] = "all"
     """With "network", a meter stays as it is and supplies the levels."""
+    keeps: Literal["best", "last"] = "best"
+    """Over a long run, the held-back score's luck outweighs the small gains at its end."""
     seed: int = 0
 
     def fraction_done(self, step: int, seconds: float) -> float:

@@ -59,12 +59,12 @@ RECIPES = {
             ("meter", _meter(steps=6000, learning_rate=3e-3)),
             ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
             ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
-            ("meter", _meter(steps=1500, learning_rate=1e-3, learns="judge")),
+            ("judge", _meter(steps=1800, learning_rate=2e-3, learns="judge")),
         ],
         specialist="white",
     ),
     "deblock": Recipe(("deblock",), "white", [("deblock", _small(steps=11000, batch=24))]),
-    "upscale": Recipe(("upscale",), "white", [("upscale", _small(steps=11000, batch=20, patch=72))]),
+    "upscale": Recipe(("upscale",), "white", [("upscale", _small(steps=7000, batch=20, patch=72))]),
     "dncnn-s25": Recipe(
         _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
     ),

@@ -17,6 +17,7 @@ from grainless.training.samples import Batch
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
 
+_LEAST_GAIN = 0.05  # dB. In a tie the usual network is safer, since it has seen more kinds of noise.
 _LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
     "log": lambda errors: torch.log(errors + _ERROR_FLOOR),
     "root": lambda errors: 50 * torch.sqrt(errors + _ERROR_FLOOR),
@@ -46,14 +47,14 @@ def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _specialist_gains(model: Model, batch: Batch, levels: Tensor) -> Tensor:
-    """By how many decibels the specialist beats the other network, on one crop of each sample."""
+    """By how many decibels the specialist is better than it need be to win, on one crop of each sample."""
     assert model.specialist is not None
     one = batch._replace(damaged=batch.damaged[:, :1], clean=batch.clean[:, :1])
     usual, special = (
         squared_errors(model.narrowed(network), one, levels) + _ERROR_FLOOR
         for network in (model.network, model.specialist)
     )
-    return (10 * torch.log10(usual / special)).clamp(-3, 3)
+    return (10 * torch.log10(usual / special) - _LEAST_GAIN).clamp(-3, 3)
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:

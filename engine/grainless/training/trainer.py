@@ -176,7 +176,7 @@ class Training:
 
     def _keep_if_best(self) -> float:
         score = self._score(self._model)
-        if score > self.best_score:
+        if score > self.best_score or self._plan.keeps == "last":
             self.best_score, self._best_step = score, self.step
             self._best.load_state_dict(self._model.state_dict())
         return score
