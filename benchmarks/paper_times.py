@@ -23,11 +23,10 @@ def main() -> None:
     photo += np.random.default_rng(0).normal(0, _SIGMA / 255, photo.shape)
     pictures = {"grey": photo[..., 1], "colour": photo}
     print(f"{'Seconds':22}", *(f"{side:8}²" for side in _SIDES))
-    for name, kind, denoise, repeats in (
-        *((name, "grey", partial(restore, model=name), 5) for name in ("dncnn-s25", "dncnn-b")),
-        *((name, "colour", partial(restore, model=name), 5) for name in ("cdncnn-b", "photo")),
-        *(("BM3D", kind, peers.bm3d(_SIGMA), 1) for kind in pictures),
-    ):
+    models = {"dncnn-s25": "grey", "dncnn-b": "grey", "cdncnn-b": "colour", "photo": "colour"}
+    for name, kind in (*models.items(), ("BM3D", "grey"), ("BM3D", "colour")):
+        denoise: peers.Denoiser = partial(restore, model=name) if name in models else peers.bm3d(_SIGMA)
+        repeats = 5 if name in models else 1
         runs = (partial(denoise, pictures[kind][:side, :side].copy()) for side in _SIDES)
         times = [min(timeit.repeat(run, number=1, repeat=repeats)) for run in runs]
         print(f"{f'{name}, {kind}':22}", *(f"{time:9.3f}" for time in times), flush=True)
