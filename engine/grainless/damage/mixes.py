@@ -146,7 +146,7 @@ MIXES: dict[str, Mix] = {
         Share(0.18, jpeg.compressed_twice, grey=0.15, varied=0.15),
         Share(0.02, _untouched, grey=0.2),
     ),
-    "upscale": (*_upscaling(2, 0.45), *_upscaling(3, 0.22), *_upscaling(4, 0.33)),
+    "upscale": (*_upscaling(2, 0.35), *_upscaling(3, 0.25), *_upscaling(4, 0.4)),
 }
 # The judge sees most of the kinds of noise that are easily taken for even, white noise.
 MIXES["judge"] = (

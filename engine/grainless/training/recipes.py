@@ -64,7 +64,17 @@ RECIPES = {
         specialist="white",
     ),
     "deblock": Recipe(("deblock",), "white", [("deblock", _small(steps=11000, batch=24))]),
-    "upscale": Recipe(("upscale",), "white", [("upscale", _small(steps=7000, batch=20, patch=72))]),
+    "jpeg": Recipe(
+        ("deblock",),
+        MultiScale,
+        [("deblock", _small(steps=13000, learning_rate=2e-3, batch=24, loss="log"))],
+        bundled=False,
+    ),
+    "upscale": Recipe(
+        ("upscale",),
+        "jpeg",
+        [("upscale", _small(steps=13000, learning_rate=9e-4, batch=20, patch=72, loss="log"))],
+    ),
     "dncnn-s25": Recipe(
         _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
     ),
