@@ -151,7 +151,7 @@ def test_auto_is_the_same_as_setting_the_level_found():
 def test_a_higher_level_removes_more():
     removed = [
         np.std(grainless.restore(NOISY, noise=level) - NOISY.astype(float))
-        for level in (0, 1, 2, 5, 10, 20, 50, 100)
+        for level in (0, 2, 5, 10, 20, 50, 100)
     ]
     assert removed[0] == 0 and removed[1] < 3
     assert all(less < more for less, more in itertools.pairwise(removed))

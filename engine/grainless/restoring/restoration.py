@@ -25,6 +25,8 @@ from grainless.restoring.threads import core_count, in_parallel
 from grainless.restoring.tiles import Rect
 from grainless.settings import Settings, check_size
 
+_FADE_BELOW = 0.2  # of the level found. Told far too little, a network removes more than it was told.
+
 
 @dataclass(frozen=True)
 class Restored:
@@ -52,6 +54,10 @@ class Restoration:
         if self.model.takes_noise:
             self.noise = self._noise_level(self.model.meter)
             self._level = self.noise / 255
+        self._fade = 1.0
+        if settings.noise and self.model.takes_noise and self.model.meter is not None:
+            found = measure_noise(picture, self.model.meter)
+            self._fade = settings.noise / max(settings.noise, _FADE_BELOW * found)
         is_imported_colour = self.model.network.channels == 3 and not self.model.training_record
         self._filler_level = None
         if is_imported_colour and picture.colours == 1 and settings.task == "denoise":
@@ -86,6 +92,8 @@ class Restoration:
             None if self._filler_level is None else colour_noise(read, self._filler_level),
         )
         removed = torch.from_numpy(residual).permute(1, 2, 0)
+        if self._fade < 1:
+            removed = removed * self._fade
         dtype = getattr(torch, self.removed_type.name)
         return removed.to(dtype, memory_format=torch.contiguous_format).numpy()
 
