@@ -27,6 +27,12 @@ def plot(name: str, height: int) -> Any:
     return widget
 
 
+def dotted_curve(points: Sequence[tuple[float, float]], colour: str, name: str | None = None) -> Any:
+    dots = {"symbol": "o", "symbolSize": 5, "symbolPen": None, "symbolBrush": colour}
+    pen = pyqtgraph.mkPen(colour, width=2)
+    return pyqtgraph.PlotDataItem(np.array(points), name=name, pen=pen, antialias=True, **dots)
+
+
 def base_line(value: float) -> Any:
     pen = pyqtgraph.mkPen(_GREY, dash=[4, 4])
     return pyqtgraph.InfiniteLine(
@@ -45,16 +51,6 @@ def curves_png(curves: Mapping[str, Sequence[tuple[float, float]]], across: str,
     chart.showGrid(y=True, alpha=0.2)
     chart.addLegend(offset=(-20, -20), labelTextColor="black", brush="white")
     for (name, points), colour in zip(curves.items(), _CURVE_COLOURS, strict=True):
-        pen = pyqtgraph.mkPen(colour, width=2)
-        chart.plot(
-            np.array(points),
-            name=name,
-            pen=pen,
-            symbol="o",
-            symbolSize=5,
-            symbolPen=None,
-            symbolBrush=colour,
-            antialias=True,
-        )
+        chart.addItem(dotted_curve(points, colour, name))
     chart.grab().save(file := QBuffer(), "PNG")
     return bytes(file.data().data())

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from grainless.planes import Planes, to_pixels
 from grainless_app.window.images import as_image
-from grainless_app.window.plots import base_line, plot
+from grainless_app.window.plots import base_line, dotted_curve, plot
 from grainless_app.window.theme import ACCENT
 from grainless_app.window.widgets import column, having, label, row
 
@@ -96,17 +96,8 @@ class TrainingCharts(QWidget):
         self.loss.plot(np.array(self._points["loss"]), pen=ACCENT, clear=True)
         if report.held_back is not None:
             self._points["held back"].append((report.minutes, report.held_back))
-            curve = np.array(self._points["held back"])
-            self.held_back.plot(
-                curve,
-                pen=ACCENT,
-                symbol="o",
-                symbolSize=5,
-                symbolPen=None,
-                symbolBrush=ACCENT,
-                antialias=True,
-                clear=True,
-            )
+            self.held_back.clear()
+            self.held_back.addItem(dotted_curve(self._points["held back"], ACCENT))
             self.held_back.addItem(base_line(report.base))
         for crop, image in zip(self.crops, report.crops, strict=False):
             crop.setPixmap(QPixmap.fromImage(image))
