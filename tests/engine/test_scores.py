@@ -47,6 +47,7 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
         ("dncnn-3", "set5", ("--scale", 3), 33.1),
         ("deblock", "classic5", ("--quality", 10), 29.4),
         ("upscale", "set5", ("--scale", 2), 37.0),
+        ("upscale", "set5", ("--scale", 3), 33.4),
     ],
 )
 def test_the_bundled_weights_keep_their_scores(data, command, model, folder, damage, least):

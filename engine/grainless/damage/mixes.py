@@ -1,6 +1,6 @@
 """The mixes of damage that models are trained on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +27,8 @@ class Share:
     """The chance that it is made softer, darker or tinted, as photos at 100% often are."""
     bordered: float = 0.0
     """The chance that part of it is then painted flat, as a border or a caption is."""
+    tries: int = 1
+    """The crops are the most detailed of this many times as many, where flat ones have little to teach."""
     scale: int = 1
     """Over 1 if `damage` shrinks by this much, and enlarges again."""
 
@@ -88,9 +90,14 @@ def _mild_noise(clean: Planes, rng: Generator) -> Planes:
 def _upscaling(scale: int, weight: float) -> Mix:
     sharp = _shrunk(scale, ("bicubic",), _stored(_untouched, 0))
     worn = _shrunk(scale, ("bicubic", "bicubic", "bilinear", "area"), _stored(_mild_noise, 0.7))
-    return Share(0.75 * weight, sharp, grey=0.08, scale=scale), Share(
-        0.25 * weight, worn, grey=0.08, varied=0.2, scale=scale
+    return (
+        Share(0.8 * weight, sharp, grey=0.08, tries=3, scale=scale),
+        Share(0.2 * weight, worn, grey=0.08, varied=0.2, scale=scale),
     )
+
+
+def upscaling_mix(scales: Collection[int]) -> Mix:
+    return tuple(share for scale in sorted(scales) for share in _upscaling(scale, 1 / len(scales)))
 
 
 def gaussian_mix(low: float, high: float, clipped: float = 0.5, grey: float = 0) -> Mix:
@@ -146,7 +153,7 @@ MIXES: dict[str, Mix] = {
         Share(0.18, jpeg.compressed_twice, grey=0.15, varied=0.15),
         Share(0.02, _untouched, grey=0.2),
     ),
-    "upscale": (*_upscaling(2, 0.35), *_upscaling(3, 0.25), *_upscaling(4, 0.4)),
+    "×2 and ×4": upscaling_mix((2, 4)),
 }
 # The judge sees most of the kinds of noise that are easily taken for even, white noise.
 MIXES["judge"] = (

@@ -25,6 +25,10 @@ class Network(nn.Module):
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def working_scale(self, scale: int) -> int:
+        """The enlargement that this network should see, for a result enlarged by `scale`."""
+        return scale
+
     def for_inference(self) -> "Network":
         """The same function in the form that runs fastest. It may share weights with this one."""
         return self

@@ -80,6 +80,10 @@ class MultiScale(Network):
             features = decoder(up(features, plus=skips.pop()))
         return functional.pixel_shuffle(self.tail(features) * level, 2)
 
+    def working_scale(self, scale: int) -> int:
+        # At ×3 the original pixels fall differently in each 2×2 cell, and it never learns where they are.
+        return 4 if scale == 3 else scale
+
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
         """The head's planes are all linear in the 12 values of a 2×2 cell, so one product makes them."""
         cells = functional.pixel_unshuffle(damaged.contiguous(memory_format=torch.channels_last), 2)

@@ -1,5 +1,6 @@
 """Restoring one picture, tile by tile."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,7 +16,8 @@ from grainless.models.loading import describe_model, load_model
 from grainless.models.model import LEVEL_PER_SCALE
 from grainless.networks import NoiseMeter
 from grainless.picture import Picture
-from grainless.planes import Pixels
+from grainless.planes import Pixels, Planes
+from grainless.resampling import resize
 from grainless.restoring.base import base_pixels, network_input
 from grainless.restoring.blend import blend
 from grainless.restoring.channels import colour_noise, residual_of
@@ -50,7 +52,8 @@ class Restoration:
             self.noise = self._noise_level(None)
             name = nearest_specialist(self.noise)
         self.model = load_model(name)
-        self._level = LEVEL_PER_SCALE * settings.enlargement
+        self._scale = self.model.network.working_scale(settings.enlargement)
+        self._level = LEVEL_PER_SCALE * self._scale
         if self.model.takes_noise:
             self.noise = self._noise_level(self.model.meter)
             self._level = self.noise / 255
@@ -66,7 +69,8 @@ class Restoration:
         # Half precision errs by a fraction of one step in 255, which deeper pictures would keep.
         is_shallow = picture.pixels.itemsize == 1
         self._runner = Runner(network, choose_device(settings.device), notify, is_shallow)
-        self.area = Rect(0, 0, picture.height, picture.width).enlarged(settings.enlargement)
+        self._whole = Rect(0, 0, picture.height, picture.width)
+        self.area = self._whole.enlarged(settings.enlargement)
         self.tiles, self._threads = self._runner.plan(self.area, cores)
         self.removed_type = np.dtype(np.float16 if is_shallow else np.float32)
         """Precise enough for the picture, and small, since the window keeps it for every pixel."""
@@ -80,17 +84,8 @@ class Restoration:
 
     def removed(self, tile: Rect) -> Pixels:
         """What the model takes out of `tile` at full strength, as H×W×C light."""
-        network = self.model.network
-        read = tile.grown(network.margin) & self.area
-        pixels = network_input(self.picture, read, self.settings.enlargement)
-        keep = tile.inside(read)
-        residual = residual_of(
-            self.picture.light(pixels),
-            network.channels,
-            self.settings.task,
-            lambda damaged: self._runner.residual(damaged, keep, self._level),
-            None if self._filler_level is None else colour_noise(read, self._filler_level),
-        )
+        is_direct = self._scale == self.settings.enlargement
+        residual = self._residual(tile) if is_direct else self._shrunk_residual(tile)
         removed = torch.from_numpy(residual).permute(1, 2, 0)
         if self._fade < 1:
             removed = removed * self._fade
@@ -119,6 +114,29 @@ class Restoration:
 
         yield from self.each_tile(finish_tile, self.tiles)
         return Restored(replace(self.picture, pixels=pixels), self._describe(strengths))
+
+    def _residual(self, tile: Rect) -> Planes:
+        """For a `tile` of the picture at the scale that the network works at."""
+        network = self.model.network
+        read = tile.grown(network.margin) & self._whole.enlarged(self._scale)
+        pixels = network_input(self.picture, read, self._scale)
+        keep = tile.inside(read)
+        return residual_of(
+            self.picture.light(pixels),
+            network.channels,
+            self.settings.task,
+            lambda damaged: self._runner.residual(damaged, keep, self._level),
+            None if self._filler_level is None else colour_noise(read, self._filler_level),
+        )
+
+    def _shrunk_residual(self, tile: Rect) -> Planes:
+        """For a `tile` of a result that is smaller than what the network works on."""
+        enlargement, alignment = self.settings.enlargement, self.model.network.alignment
+        step = alignment // math.gcd(alignment, self._scale)
+        source = tile.shrunk(enlargement).grown(1).shrunk(step).enlarged(step) & self._whole
+        wanted = source.enlarged(enlargement)
+        residual = resize(self._residual(source.enlarged(self._scale)), wanted.height, wanted.width)
+        return residual[:, *tile.inside(wanted).slices]
 
     def _noise_level(self, meter: NoiseMeter | None) -> float:
         if self.settings.noise is not None:

@@ -23,6 +23,7 @@ from grainless.training.recipes import RECIPES, Recipe
 from grainless.training.request import checkpoint_for
 from grainless.training.revival import revive
 from grainless.training.samples import Layout, damaging, draw_batch, fingerprint
+from grainless.training.symmetry import TURNS
 from grainless.training.trainer import Data, Training
 
 _HOLD_BACK_EVERY = 40
@@ -58,7 +59,7 @@ def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.devi
             model.specialist, model.judge = baked(recipe.specialist).network, copy.deepcopy(model.meter)
         elif model.training_record:
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
-            revive(model, draw_batch(data.training, 64, layout, rng, CPU))
+            revive(model, draw_batch(data.training, 64, layout, rng, CPU), TURNS if plan.symmetric else 1)
         training = Training(model, data, replace(plan, keeps="last"), device, checkpoint_for(results[index]))
         for progress in training.run():
             if progress.score is not None:

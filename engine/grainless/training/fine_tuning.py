@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grainless.damage.mixes import MIXES, Mix, gaussian_mix
+from grainless.damage.mixes import MIXES, Mix, gaussian_mix, upscaling_mix
 from grainless.devices import choose_device
 from grainless.errors import GrainlessError
 from grainless.jobs import Job, Notify, finish
@@ -17,7 +17,7 @@ from grainless.picture import Picture
 from grainless.planes import Pixels, to_planes
 from grainless.restoring.restoration import Restoration
 from grainless.restoring.threads import core_count
-from grainless.settings import DEFAULT_MODELS, Settings
+from grainless.settings import DEFAULT_MODELS, SCALES, Settings
 from grainless.training import folders, samples
 from grainless.training.holding import hold_back
 from grainless.training.plan import Plan
@@ -87,7 +87,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     elif request.noisy:
         sources, kind = map(samples.pairing, (pictures, held_back)), "pairs"
     else:
-        sources = map(samples.damaging, (pictures, held_back), [_mix(request)] * 2)
+        sources = map(samples.damaging, (pictures, held_back), [_mix(request, base)] * 2)
         kind = f"clean images, with {request.damage} damage"
         kind += " of σ {:g}–{:g}".format(*request.sigma) * (request.damage == "gaussian")
     if len(groups) == 1:
@@ -126,10 +126,12 @@ def _base(request: Request) -> Model:
     return base
 
 
-def _mix(request: Request) -> Mix:
+def _mix(request: Request, base: Model) -> Mix:
     if request.damage == "gaussian":
         return gaussian_mix(*request.sigma)
-    return MIXES[{"camera": "camera", "jpeg": "deblock", "shrink": "upscale"}[request.damage]]
+    if request.damage == "shrink":
+        return upscaling_mix({base.network.working_scale(scale) for scale in SCALES})
+    return MIXES[{"camera": "camera", "jpeg": "deblock"}[request.damage]]
 
 
 def _neighbour_correlation(pictures: list[Pixels]) -> float:

@@ -9,11 +9,8 @@ from torch import Tensor
 from grainless.damage.chance import log_uniform, white_noise
 from grainless.models.model import LEVEL_PER_SCALE, Model
 from grainless.settings import MAX_NOISE
+from grainless.training.plan import Doubt
 from grainless.training.samples import Batch
-
-_DOUBT = 0.15  # the meter is never exact, so most levels are about this far off
-_WHITE_DOUBT = 0.05  # white noise is easier to measure
-_SET_LOW, _SET_HIGH = 0.05, 0.08  # the shares of samples whose level is far off, as a user may set it
 
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
@@ -29,13 +26,10 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
     return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
 
 
-def nearly(levels: Tensor, rng: Generator) -> Tensor:
-    """Levels as the meter might give them for white noise."""
-    return levels * levels.new_tensor(rng.normal(0, _WHITE_DOUBT, len(levels))).exp()
-
-
 @torch.no_grad()
-def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tuple[Tensor, Batch]:
+def misjudged(
+    model: Model, batch: Batch, levels: Tensor, doubt: Doubt, rng: Generator
+) -> tuple[Tensor, Batch]:
     """Levels as the meter or a user might give them, and `batch` with the results then wanted.
 
     Left to itself, a network learns to see the noise and to ignore a level that is off. So the lower one
@@ -45,13 +39,14 @@ def misjudged(model: Model, batch: Batch, levels: Tensor, rng: Generator) -> tup
     told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
     for index, level in enumerate(levels.tolist()):
         chance, least = rng.random(), max(1.4 * level, 8 / 255)
-        if chance < _SET_HIGH and least < most:
+        if chance < doubt.set_high and least < most:
             told.append(log_uniform(rng, least, most))
             wanted[index].lerp_(
                 _usual_result(model, wanted[index], told[-1], rng), 1 - (level / told[-1]) ** 2
             )
         else:
-            ratio = log_uniform(rng, 0.05, 0.7) if chance > 1 - _SET_LOW else math.exp(rng.normal(0, _DOUBT))
+            is_low = chance > 1 - doubt.set_low
+            ratio = log_uniform(rng, 0.05, 0.7) if is_low else math.exp(rng.normal(0, doubt.usual))
             told.append(level * ratio)
             wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio) ** 2.5)
     return levels.new_tensor(told), batch._replace(clean=wanted)

@@ -9,6 +9,17 @@ _FINISH = 0.8  # the part before the larger patches
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """How wrong the noise levels are that a network is told, so that it learns to cope."""
+
+    usual: float = 0.15
+    """The meter is never exact, so most are about this far off."""
+    set_low: float = 0.05
+    set_high: float = 0.08
+    """The shares of samples whose level is far off, as a user may set it."""
+
+
+@dataclass(frozen=True)
 class Plan:
     """A run ends after `minutes` or `steps`, whichever comes first. Set at least one."""
 
@@ -28,8 +39,9 @@ class Plan:
     live_norm: float = 0.0
     """The part of the run in which batch norms gather statistics. After it they keep them, since those
     of a few patches differ from step to step, and from the ones that a photo is restored with."""
-    trusts_level: bool = False
-    """Whether the level tells all about the noise. If not, the network learns to cope with wrong ones."""
+    doubt: Doubt = Doubt()
+    symmetric: bool = False
+    """Whether the network's weights are tied, as `symmetry` describes. Only for new or tied networks."""
     learns: Literal["all", "network", "meter", "judge"] = "all"
     """With "network", a meter stays as it is and supplies the levels."""
     keeps: Literal["best", "last"] = "best"

@@ -7,7 +7,7 @@ from typing import Any
 
 from grainless.networks import DnCNN, MultiScale, Network
 from grainless.training.growth import coloured, deepened
-from grainless.training.plan import Plan
+from grainless.training.plan import Doubt, Plan
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ RECIPES = {
         [
             (
                 "white",
-                Plan(steps=11000, learning_rate=6e-4, batch=8, crops=3, final_patch=96, trusts_level=True),
+                Plan(
+                    steps=11000, learning_rate=6e-4, batch=8, crops=3, final_patch=96, doubt=Doubt(0.05, 0, 0)
+                ),
             )
         ],
         bundled=False,
@@ -73,7 +75,7 @@ RECIPES = {
     "upscale": Recipe(
         ("upscale",),
         "jpeg",
-        [("upscale", _small(steps=13000, learning_rate=9e-4, batch=20, patch=72, loss="log"))],
+        [("×2 and ×4", _small(steps=13000, learning_rate=9e-4, batch=20, patch=72, loss="log"))],
     ),
     "dncnn-s25": Recipe(
         _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]

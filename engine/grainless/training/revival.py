@@ -17,8 +17,11 @@ _LEAST_ACTIVITY = 2e-3
 
 
 @torch.no_grad()
-def revive(model: Model, batch: Batch) -> None:
-    """Give units that `batch` hardly ever turns on new inputs and no outputs, so results barely change."""
+def revive(model: Model, batch: Batch, tied_by: int = 1) -> None:
+    """Give units that `batch` hardly ever turns on new inputs and no outputs, so results barely change.
+
+    With `tied_by` over 1, each set of so many is treated as one.
+    """
     blocks = [block for block in model.modules() if isinstance(block, Block)]
     activity: dict[torch.nn.Module, Tensor] = {}
 
@@ -29,7 +32,7 @@ def revive(model: Model, batch: Batch) -> None:
     restored(model, batch, true_levels(model, batch))
     for block, hook in zip(blocks, hooks, strict=True):
         hook.remove()
-        dead = activity[block.first] < _LEAST_ACTIVITY
+        dead = (activity[block.first].view(-1, tied_by).mean(1) < _LEAST_ACTIVITY).repeat_interleave(tied_by)
         fresh = Block(len(dead)).first
         for old, new in zip(block.first.parameters(), fresh.parameters(), strict=True):
             old[dead] = new[dead]

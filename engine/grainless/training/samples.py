@@ -68,7 +68,10 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
             zoom = log_uniform(rng, 0.6, 2.2)
         elif rng.random() < 0.35:  # shrinking hides a picture's own noise and JPEG damage
             zoom = rng.uniform(0.5, 0.9)
-        clean = np.concatenate([_crop(picture, layout.patch, zoom, rng) for _ in range(layout.crops)], 2)
+        crops = [_crop(picture, layout.patch, zoom, rng) for _ in range(layout.crops * share.tries)]
+        if share.tries > 1:
+            crops = sorted(crops, key=_detail)[-layout.crops :]
+        clean = np.concatenate(crops, 2)
         if varied:
             clean = _regrade(clean, rng)
         if layout.channels == 1 or rng.random() < share.grey:
@@ -120,6 +123,10 @@ def _crop(picture: Pixels, patch: int, zoom: float, rng: Generator) -> Planes:
     square = np.rot90(picture[top : top + side, left : left + side], int(rng.integers(4)))
     planes = to_planes(np.ascontiguousarray(square[::-1] if rng.random() < 0.5 else square))
     return planes if side == patch else resize(planes, patch, patch).clip(0, 1)
+
+
+def _detail(crop: Planes) -> float:
+    return float(np.square(crop[0, 1:, 1:] - crop[0, :-1, :-1]).mean())
 
 
 def _paint_flat(strips: tuple[Planes, Planes], rng: Generator) -> None:

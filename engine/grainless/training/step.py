@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from grainless.models.model import Model
 from grainless.networks.meter import FLOOR
-from grainless.training.levels import auto_levels, misjudged, nearly, true_levels
+from grainless.training.levels import auto_levels, misjudged, true_levels
 from grainless.training.plan import Plan
 from grainless.training.samples import Batch
+from grainless.training.symmetry import Ties
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
 
@@ -82,11 +83,18 @@ class Learner:
         model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._parts = [part for name, part in model.named_children() if plan.learns in (name, "all")]
         weights = [weight for part in self._parts for weight in part.parameters()]
-        self._kernels = [(weight, _as_matrices(weight.detach())) for weight in weights if weight.ndim > 1]
+        self._ties = Ties(model.network) if plan.symmetric else None
+        self._kernels = [
+            (weight, self._free(weight, weight.detach())) for weight in weights if weight.ndim > 1
+        ]
         self._optimizers = [
             _OPTIMIZERS[plan.optimizer]([view for _, view in self._kernels]),
             torch.optim.Adam([weight for weight in weights if weight.ndim <= 1], betas=(0.9, 0.99)),
         ]
+
+    def _free(self, weight: Tensor, values: Tensor) -> Tensor:
+        """The part of a kernel, or of its gradient, that the optimiser is given."""
+        return _as_matrices(self._ties.leading(weight, values) if self._ties else values)
 
     def _losses(self, batch: Batch, rng: Generator) -> list[Tensor]:
         model, losses = self._model, []
@@ -94,10 +102,8 @@ class Learner:
         if model.network in self._parts:
             with self._mixed_precision():
                 told, wanted = levels, batch
-                if model.takes_noise and self._plan.trusts_level:
-                    told = nearly(levels, rng)
-                elif model.takes_noise:
-                    told, wanted = misjudged(model, batch, levels, rng)
+                if model.takes_noise:
+                    told, wanted = misjudged(model, batch, levels, self._plan.doubt, rng)
                 errors = squared_errors(model, wanted, told)
             losses.append(_LOSSES[self._plan.loss](errors).mean())
         if model.meter is not None and model.meter in self._parts:
@@ -123,9 +129,11 @@ class Learner:
         losses = self._losses(batch, rng)
         self._model.zero_grad()
         self._scaler.scale(torch.stack(losses).sum()).backward()
+        if self._ties:
+            self._ties.gather()
         for weight, view in self._kernels:
             assert weight.grad is not None
-            view.grad = _as_matrices(weight.grad)
+            view.grad = self._free(weight, weight.grad)
         for optimizer in self._optimizers:
             self._scaler.unscale_(optimizer)
         sizes = [nn.utils.clip_grad_norm_(part.parameters(), 1.0) for part in self._parts]
@@ -133,6 +141,8 @@ class Learner:
             for optimizer in self._optimizers:
                 optimizer.param_groups[0]["lr"] = learning_rate
                 optimizer.step()
+        if self._ties:
+            self._ties.spread()
         self._scaler.update()
         return losses[0].item()
 
