@@ -157,11 +157,29 @@ def test_a_higher_level_removes_more():
     assert all(less < more for less, more in itertools.pairwise(removed))
 
 
-def test_a_level_above_the_real_one_smooths_more():
-    sample = read(grainless_resources.SAMPLE)[150:400, 200:500]
-    results = [grainless.restore(sample, noise=level).astype(float) for level in (3, 12, 30, 60, 100)]
+@pytest.mark.parametrize("sigma", [0, 25])
+def test_a_level_above_the_real_one_smooths_more(sigma):
+    sample = noisy(read(grainless_resources.SAMPLE)[150:400, 200:500], sigma)
+    levels = (3, 12, 20, 30, 40, 50, 60, 80, 100)
+    results = [grainless.restore(sample, noise=level).astype(float) for level in levels]
     roughness = [np.abs(np.diff(result, axis=0)).mean() for result in results]
     assert all(rough > smooth for rough, smooth in itertools.pairwise(roughness))
+
+
+def test_a_level_set_for_the_noisy_part_of_a_collage_does_not_blur_that_part(monkeypatch):
+    clean = read(grainless_resources.SAMPLE)[::2, ::2]
+    collage = np.hstack([noisy(clean[:, :100], 25), scene(len(clean), 600)])
+    assert grainless.estimate_noise(collage) < 10
+    result = grainless.restore(collage, noise=25)
+    monkeypatch.setattr("grainless.restoring.restoration._SMOOTH_ABOVE", 1e9)
+    assert psnr(result[:, :90], grainless.restore(collage, noise=25)[:, :90]) > 50
+
+
+def test_smoothing_leaves_no_seams(monkeypatch):
+    pixels = read(grainless_resources.SAMPLE)[150:400, 200:500]
+    whole = grainless.restore(pixels, noise=70)
+    monkeypatch.setattr(MultiScale, "tile", 100)
+    assert np.abs(grainless.restore(pixels, noise=70).astype(int) - whole).max() <= 1
 
 
 def test_a_clean_picture_is_left_alone():

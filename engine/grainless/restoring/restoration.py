@@ -23,11 +23,13 @@ from grainless.restoring.blend import blend
 from grainless.restoring.channels import colour_noise, residual_of
 from grainless.restoring.noise_level import measure_noise, network_for
 from grainless.restoring.runner import Runner
+from grainless.restoring.smoothing import REACH, faint_detail
 from grainless.restoring.threads import core_count, in_parallel
 from grainless.restoring.tiles import Rect
 from grainless.settings import Settings, check_size
 
 _FADE_BELOW = 0.2  # of the level found. Told far too little, a network removes more than it was told.
+_SMOOTH_ABOVE = 1.1  # times the level found
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,9 @@ class Restoration:
         if self.model.takes_noise:
             self.noise = self._noise_level(self.model.meter)
             self._level = self.noise / 255
-        self._fade = 1.0
+        self._found = self._level
         if settings.noise and self.model.takes_noise and self.model.meter is not None:
-            found = measure_noise(picture, self.model.meter)
-            self._fade = settings.noise / max(settings.noise, _FADE_BELOW * found)
+            self._found = measure_noise(picture, self.model.meter) / 255
         is_imported_colour = self.model.network.channels == 3 and not self.model.training_record
         self._filler_level = None
         if is_imported_colour and picture.colours == 1 and settings.task == "denoise":
@@ -84,11 +85,15 @@ class Restoration:
 
     def removed(self, tile: Rect) -> Pixels:
         """What the model takes out of `tile` at full strength, as H×W×C light."""
-        is_direct = self._scale == self.settings.enlargement
-        residual = self._residual(tile) if is_direct else self._shrunk_residual(tile)
+        if self._scale != self.settings.enlargement:
+            residual = self._shrunk_residual(tile)
+        elif self._level > _SMOOTH_ABOVE * self._found:
+            residual = self._smoothing_residual(tile)
+        else:
+            residual = self._residual(tile)
         removed = torch.from_numpy(residual).permute(1, 2, 0)
-        if self._fade < 1:
-            removed = removed * self._fade
+        if self._level < _FADE_BELOW * self._found:
+            removed = removed * (self._level / (_FADE_BELOW * self._found))
         dtype = getattr(torch, self.removed_type.name)
         return removed.to(dtype, memory_format=torch.contiguous_format).numpy()
 
@@ -137,6 +142,14 @@ class Restoration:
         wanted = source.enlarged(enlargement)
         residual = resize(self._residual(source.enlarged(self._scale)), wanted.height, wanted.width)
         return residual[:, *tile.inside(wanted).slices]
+
+    def _smoothing_residual(self, tile: Rect) -> Planes:
+        alignment = self.model.network.alignment
+        read = tile.grown(REACH).shrunk(alignment).enlarged(alignment) & self.area
+        residual = self._residual(read)
+        light = self.picture.light(network_input(self.picture, read, self._scale))
+        residual = residual + faint_detail(light, residual, self._level, _SMOOTH_ABOVE * self._found)
+        return residual[:, *tile.inside(read).slices]
 
     def _noise_level(self, meter: NoiseMeter | None) -> float:
         if self.settings.noise is not None:
