@@ -44,10 +44,11 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
     ("model", "folder", "damage", "least"),
     [
         ("dncnn-3", "classic5", ("--quality", 10), 29.15),
-        ("dncnn-3", "set5", ("--scale", 3), 33.1),
-        ("deblock", "classic5", ("--quality", 10), 29.4),
-        ("upscale", "set5", ("--scale", 2), 37.0),
-        ("upscale", "set5", ("--scale", 3), 33.4),
+        ("dncnn-3", "set5", ("--scale", 3), 33.25),
+        ("deblock", "classic5", ("--quality", 10), 29.45),
+        ("upscale", "set5", ("--scale", 2), 37.3),
+        ("upscale", "set5", ("--scale", 3), 33.75),
+        ("upscale", "set5", ("--scale", 4), 31.6),
     ],
 )
 def test_the_bundled_weights_keep_their_scores(data, command, model, folder, damage, least):

@@ -149,19 +149,26 @@ MIXES: dict[str, Mix] = {
         ),
     ),
     "deblock": (
-        Share(0.80, jpeg.compressed_once, grey=0.45, varied=0.15),
-        Share(0.18, jpeg.compressed_twice, grey=0.15, varied=0.15),
+        Share(0.5, jpeg.compressed_once, grey=0.55, tries=3),
+        Share(0.33, jpeg.compressed_once, grey=0.35, varied=0.3),
+        Share(0.15, jpeg.compressed_twice, grey=0.15, varied=0.15),
         Share(0.02, _untouched, grey=0.2),
     ),
     "×2 and ×4": upscaling_mix((2, 4)),
 }
+MIXES["white on detail"] = tuple(
+    share if share.varied else replace(share, tries=2) for share in MIXES["white"]
+)
 # The judge sees most of the kinds of noise that are easily taken for even, white noise.
 MIXES["judge"] = (
     *(replace(share, weight=share.weight / 2) for share in MIXES["photo"]),
     *(replace(share, weight=share.weight * 0.4) for share in MIXES["white"]),
     Share(0.3, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
+    Share(0.08, _untouched, grey=0.2, tries=3),
 )
-# The meter sees more clean pictures, and learns that a blank area does not make a picture clean.
-MIXES["meter"] = tuple(
-    replace(share, bordered=0.25) for share in (*MIXES["trunk"], Share(0.08, _untouched, grey=0.1))
+# The meter learns that a blank area does not make a picture clean, nor texture all over it noisy.
+MIXES["meter"] = (
+    *(replace(share, bordered=0.25) for share in (*MIXES["trunk"], Share(0.05, _untouched, grey=0.1))),
+    *(replace(share, weight=0.1 * share.weight, tries=3) for share in MIXES["trunk"]),
+    Share(0.14, _untouched, grey=0.2, tries=3),
 )

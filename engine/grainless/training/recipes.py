@@ -27,10 +27,18 @@ class Recipe:
 
 _DENOISE = ("denoise",)
 _meter = partial(Plan, batch=16, crops=8, learns="meter")
-_small = partial(Plan, learning_rate=6e-4, crops=1, final_patch=96, loss="root")
 _paper = partial(Plan, batch=8, crops=1, patch=40, final_patch=48, loss="root")
+_tied = partial(Plan, symmetric=True)
+_white = partial(_tied, batch=8, crops=3, final_patch=96, doubt=Doubt(0.05, 0, 0.025))
+_small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
 
 RECIPES = {
+    "primer": Recipe(
+        _DENOISE,
+        MultiScale,
+        [("white", _tied(steps=7000, learning_rate=1.6e-3, batch=8, crops=2, doubt=Doubt(0.05, 0, 0)))],
+        bundled=False,
+    ),
     "trunk": Recipe(
         _DENOISE,
         MultiScale,
@@ -42,14 +50,10 @@ RECIPES = {
     ),
     "white": Recipe(
         _DENOISE,
-        "trunk",
+        "primer",
         [
-            (
-                "white",
-                Plan(
-                    steps=11000, learning_rate=6e-4, batch=8, crops=3, final_patch=96, doubt=Doubt(0.05, 0, 0)
-                ),
-            )
+            ("white", _white(steps=30000, seed=1)),
+            ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
         ],
         bundled=False,
     ),
@@ -61,22 +65,17 @@ RECIPES = {
             ("meter", _meter(steps=6000, learning_rate=3e-3)),
             ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
             ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
+            ("meter", _meter(steps=4000, learning_rate=8e-4, seed=3)),
             ("judge", _meter(steps=1800, learning_rate=2e-3, learns="judge")),
         ],
         specialist="white",
     ),
-    "deblock": Recipe(("deblock",), "white", [("deblock", _small(steps=11000, batch=24))]),
-    "jpeg": Recipe(
+    "deblock": Recipe(
         ("deblock",),
-        MultiScale,
-        [("deblock", _small(steps=13000, learning_rate=2e-3, batch=24, loss="log"))],
-        bundled=False,
+        "primer",
+        [("deblock", _small(steps=13000)), ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1))],
     ),
-    "upscale": Recipe(
-        ("upscale",),
-        "jpeg",
-        [("×2 and ×4", _small(steps=13000, learning_rate=9e-4, batch=20, patch=72, loss="log"))],
-    ),
+    "upscale": Recipe(("upscale",), "primer", [("×2 and ×4", _small(steps=13000))]),
     "dncnn-s25": Recipe(
         _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
     ),
@@ -94,6 +93,9 @@ RECIPES = {
     "dncnn-3": Recipe(
         ("denoise", "deblock", "upscale"),
         "dncnn-b",
-        [("threefold", _paper(steps=10000, learning_rate=8e-4, final_patch=56))],
+        [
+            ("threefold", _paper(steps=10000, learning_rate=8e-4, final_patch=56)),
+            ("threefold", _paper(steps=7000, learning_rate=5e-4, final_patch=56, seed=1)),
+        ],
     ),
 }

@@ -1,4 +1,4 @@
-"""Tying a network's weights, so that it treats a picture alike whichever side is up.
+"""Tying a multi-scale network's weights, so that it treats a picture alike whichever side is up.
 
 Channels then come in sets of four, each a quarter turn from the last, as in Cohen and Welling's group
 convolutions (2016). One patch teaches the whole set, and the optimiser has a quarter of the work.
@@ -8,7 +8,7 @@ The network's shape stays the same, and so do its file and its speed.
 import torch
 from torch import Tensor
 
-from grainless.networks import MultiScale, Network
+from grainless.networks import Network
 
 TURNS = 4
 
@@ -19,7 +19,6 @@ class Ties:
     def __init__(self, network: Network) -> None:
         weights = list(network.parameters())
         self._first, self._last = weights[0], set(weights[-2:])
-        self._has_cells = isinstance(network, MultiScale)
         self._leaders = {weight: self._find_leaders(weight) for weight in weights}
         self.spread()
 
@@ -59,8 +58,7 @@ class Ties:
         order = torch.arange(channels)
         if not of_picture:
             return order.view(-1, TURNS).roll(1, 1).flatten()
-        if self._has_cells:
-            order[:12] = order[:12].view(3, 2, 2).rot90(1, (1, 2)).flatten()
+        order[:12] = order[:12].view(3, 2, 2).rot90(1, (1, 2)).flatten()  # three colours of 2×2 pixels
         return order
 
 
