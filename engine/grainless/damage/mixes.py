@@ -10,7 +10,7 @@ from grainless.damage import camera, jpeg, noise
 from grainless.damage.chance import log_uniform
 from grainless.planes import Planes, to_pixels, to_planes
 from grainless.resampling import resize
-from grainless.settings import SCALES
+from grainless.settings import MAX_NOISE, SCALES
 
 Damage = Callable[[Planes, Generator], Planes]
 
@@ -123,7 +123,7 @@ MIXES: dict[str, Mix] = {
         *_CAMERA,
         *_GRAIN,
         Share(0.06, _stored(_gaussian(1, 57), 0.6), grey=0.3, varied=0.25),
-        Share(0.015, _gaussian(40, 105), grey=0.2),
+        Share(0.015, _gaussian(40, MAX_NOISE), grey=0.2),
         replace(_CLEAN, weight=0.03),
     ),
     "trunk": (
@@ -136,7 +136,7 @@ MIXES: dict[str, Mix] = {
     "white": (
         *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
         Share(0.08, _stored(_gaussian(0.5, 30), 0), grey=0.27, varied=1),
-        Share(0.03, _gaussian(57, 105), grey=0.27),
+        Share(0.03, _gaussian(57, MAX_NOISE), grey=0.27),
     ),
     **{f"σ {sigma}": gaussian_mix(sigma, sigma, clipped=0.2) for sigma in (15, 25, 50)},
     "σ 0–55": gaussian_mix(0, 57, clipped=0.2, grey=0.06),
