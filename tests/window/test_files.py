@@ -80,12 +80,23 @@ def test_export_all_uses_each_photos_settings_and_lists_failures(user, tmp_path)
     user.click(user.controls.task, "Upscale")
     user.click(user.window.export_all)
     dialog = user.window.export_dialog
-    user.type(dialog.folder.edit, tmp_path / "out")
-    user.click(dialog.start)
+    user.type(dialog.folder.edit, tmp_path / "out")  # and Enter
     user.wait()
     assert "2 of 3 saved" in dialog.status.text() and "c.png" in dialog.problems.item(0).text()
     assert (read(tmp_path / "out/a.png") == grainless.restore(pixels)).all()
     assert (read(tmp_path / "out/b.png") == grainless.restore(pixels, task="upscale")).all()
+
+
+def test_a_folder_opens_in_natural_order_and_takes_the_samples_place(user, tmp_path):
+    names = ["a.png", "B.png", "shot 2.png", "Shot 10.png"]
+    for name in names:
+        write(tmp_path / "in" / name, scene(20, 20))
+    user.click(user.window.welcome.sample)
+    user.open(tmp_path / "in")
+    strip = user.window.filmstrip
+    assert [strip.item(row).text() for row in range(strip.count())] == names
+    user.click(user.window.export_all)
+    assert user.window.export_dialog.folder.path == tmp_path / "in/restored"
 
 
 def test_quitting_during_an_export_asks_and_cancelling_leaves_no_file(user, photo, tmp_path, gate):
@@ -93,7 +104,7 @@ def test_quitting_during_an_export_asks_and_cancelling_leaves_no_file(user, phot
     user.until(lambda: user.session.result)
     user.press(Key.Key_E, control=True)
     dialog = user.window.export_dialog
-    user.type(dialog.folder.edit, tmp_path / "out")
+    dialog.folder.edit.setText(str(tmp_path / "out"))
     user.click(dialog.start)
     asked = user.answer(yes=False)
     assert not user.window.close() and "still being saved" in asked[0]

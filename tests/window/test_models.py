@@ -80,6 +80,7 @@ def test_fine_tuning_gives_a_better_model_that_one_click_uses(user, dialog, clea
     user.click(dialog, "Start")
     user.until(lambda: dialog.state == "ended")
     assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+    assert dialog.charts.held_back.viewRange()[0] == pytest.approx(dialog.charts.loss.viewRange()[0], abs=0.1)
     assert dialog.charts.held_back.listDataItems() and not dialog.charts.crops[2].pixmap().isNull()
     tuned, base = (psnr(grainless.restore(noisy(clean), model=name), clean) for name in ("mine", "small"))
     assert tuned > base + 2
@@ -106,6 +107,15 @@ def test_a_run_pauses_outlives_the_window_and_is_resumed(user, dialog):
     user.click(dialog, "Stop and Keep the Best")
     user.until(lambda: dialog.state == "ended")
     assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+
+
+def test_the_dialog_offers_a_free_name_and_asks_for_the_missing_folder(user, tmp_path):
+    import_model(saved(tmp_path / "my-model.safetensors", small_dncnn()))
+    user.window.show_training()
+    dialog = user.window.training_dialog
+    assert dialog.form.name.text() == "my-model-2"
+    user.click(dialog, "Start")
+    assert dialog.status.text() == "Choose the folder of clean images."
 
 
 def test_a_bad_folder_is_explained_in_the_dialog(user, dialog, tmp_path):

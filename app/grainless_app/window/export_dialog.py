@@ -59,6 +59,8 @@ class ExportDialog(QDialog):
             row(None, self.stop, self.start),
         ):
             layout.addWidget(part)
+        self.start.setDefault(True)
+        self.stop.setAutoDefault(True)
         self._show_running(False)
 
     @property

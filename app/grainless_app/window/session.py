@@ -1,5 +1,6 @@
 """What is open and chosen, and the work that follows from it. It holds no widgets."""
 
+import re
 import time
 from collections.abc import Generator, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+import grainless_resources
 from grainless.errors import GrainlessError
 from grainless.photos.formats import photos_in
 from grainless.photos.photo import Photo
@@ -151,7 +153,9 @@ class Session(QObject):
         self._restorer.stop()
 
     def _add_files(self, files: list[Path]) -> None:
-        known = {document.path: document for document in self.documents}
+        # The sample gives way, or it would be exported with the user's own photos.
+        self.documents = [kept for kept in self.documents if kept.path != grainless_resources.SAMPLE]
+        known = {document.path for document in self.documents}
         self.documents += [Document(file.name, self.settings, file) for file in files if file not in known]
         self.show(next(document for document in self.documents if document.path == files[0]))
 
@@ -201,10 +205,19 @@ class Session(QObject):
 
 
 def _files_among(paths: Sequence[Path]) -> list[Path]:
-    files = [file.absolute() for path in paths for file in (photos_in(path) if path.is_dir() else [path])]
+    files = [
+        file.absolute()
+        for path in paths
+        for file in (sorted(photos_in(path), key=_as_people_sort) if path.is_dir() else [path])
+    ]
     if not files:
         raise GrainlessError(f"There are no photos in {', '.join(map(str, paths))}.")
     return list(dict.fromkeys(files))
+
+
+def _as_people_sort(path: Path) -> list[str]:
+    """Letter case does not count, and 2 comes before 10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts]
 
 
 def _read(photo: Photo | None, path: Path | None, index: int) -> tuple[Photo, Original]:

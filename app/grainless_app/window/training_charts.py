@@ -82,14 +82,15 @@ class TrainingCharts(QWidget):
             crop.setFixedSize(_CROP, _CROP)
         for chart in (self.loss, self.held_back):
             chart.setLabel("bottom", "minutes")
-            chart.setLimits(xMin=0)
 
-    def reset(self, self_supervised: bool) -> None:
+    def reset(self, self_supervised: bool, minutes: float) -> None:
         self.title.setText("Held-back self-supervised loss" if self_supervised else "Held-back PSNR, dB")
         self.held_back.setLimits(minYRange=None if self_supervised else 0.2)
         self._points = {"loss": [], "held back": []}
         for part in (self.loss, self.held_back, *self.crops):
             part.clear()
+        for chart in (self.loss, self.held_back):
+            chart.setXRange(0, minutes)
 
     def add(self, report: Report) -> None:
         self._points["loss"].append((report.minutes, report.loss))

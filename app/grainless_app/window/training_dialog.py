@@ -68,6 +68,7 @@ class TrainingDialog(QDialog):
     def _enter(self, state: str, message: str) -> None:
         self.state = state
         self.status.setText(message)
+        self.form.refresh()
         self.form.setVisible(state in ("asking", "reading"))
         self.form.setEnabled(state == "asking")
         self.charts.setVisible(
@@ -111,7 +112,7 @@ class TrainingDialog(QDialog):
             self._tuning, self._remark = tuning, ""
             if tuning.training:
                 self._progress.show_done(0)
-                self.charts.reset(tuning.training.self_supervised)
+                self.charts.reset(tuning.training.self_supervised, request.minutes)
             self._train()
 
         self._tuning = None

@@ -1,5 +1,7 @@
 """The questions that make a training `Request`."""
 
+from itertools import chain, count
+
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from grainless.errors import GrainlessError
@@ -47,7 +49,7 @@ class TrainingForm(QWidget):
         self.minutes = having(
             QDoubleSpinBox(), minimum=0.01, maximum=10_000, value=Request.minutes, suffix=" minutes"
         )
-        self.name = QLineEdit("my-model")
+        self.name = QLineEdit()
         self.advanced = QCheckBox("Advanced")
         self.rate = having(
             QDoubleSpinBox(), decimals=5, maximum=1, singleStep=1e-4, specialValueText="Automatic"
@@ -85,8 +87,10 @@ class TrainingForm(QWidget):
     def request(self) -> Request:
         noisy = self.noisy.path if self._case != "clean" else None
         clean = self.clean.path if self._case != "noisy" else None
-        if self._case == "pairs" and not (noisy and clean):
-            raise GrainlessError("Choose both folders.")
+        for field, name in ((self.noisy, "noisy"), (self.clean, "clean")):
+            if self._form.isRowVisible(field) and field.path is None:
+                field.edit.setFocus()
+                raise GrainlessError(f"Choose the folder of {name} images.")
         return Request(
             output=place_for(self.name.text().strip()),
             clean=clean and clean.absolute(),
@@ -106,6 +110,9 @@ class TrainingForm(QWidget):
             entry.name: entry.name for entry in list_models() if entry.tasks and entry.name != SPECIALISTS
         }
         fill(self.base, names | _UNTRAINED, base or self.base.currentData())
+        if not self.name.isModified():
+            offers = chain(["my-model"], (f"my-model-{number}" for number in count(2)))
+            self.name.setText(next(offer for offer in offers if offer not in names))
         self._hint.setText(_CASES[self._case][1])
         for field, applies in (
             (self.noisy, self._case != "clean"),

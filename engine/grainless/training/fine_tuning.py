@@ -54,6 +54,7 @@ class FineTuning:
         if training.self_supervised:
             fall = 100 * (1 - 10 ** ((before - after) / 10))
             return f"The held-back self-supervised loss is {fall:.2g}% lower than with {name}."
+        before, after = round(before, 2), round(after, 2)  # so that the three figures add up
         return (
             f"Held-back PSNR rose by {after - before:.2f} dB, from {before:.2f} with {name} to {after:.2f}."
         )
