@@ -55,7 +55,11 @@ def build(out: Path, cuda: bool) -> Path:
 
 
 def _add_papers(folder: Path, environment: Path) -> None:
-    """The licences and notices, and on Linux the desktop entry."""
+    """The manual, the licences and notices, and on Linux the desktop entry."""
+    shutil.copytree(bootstrap.ROOT / "docs", folder / "manual/docs")
+    (folder / "manual/packaging").mkdir()
+    for name in ("README.md", "CHANGELOG.md", "LICENSE", "packaging/NOTICES.md"):
+        shutil.copy(bootstrap.ROOT / name, folder / "manual" / name)
     for source in (bootstrap.ROOT / "LICENSE", HERE / "NOTICES.md"):
         shutil.copy(source, folder)
     for record in environment.rglob("site-packages/*.dist-info"):
