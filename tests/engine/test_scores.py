@@ -45,7 +45,8 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
     [
         ("dncnn-3", "classic5", ("--quality", 10), 29.15),
         ("dncnn-3", "set5", ("--scale", 3), 33.25),
-        ("deblock", "classic5", ("--quality", 10), 29.45),
+        ("deblock", "classic5", ("--quality", 10), 29.5),
+        ("deblock", "live1", ("--quality", 30), 32.98),
         ("upscale", "set5", ("--scale", 2), 37.3),
         ("upscale", "set5", ("--scale", 3), 33.75),
         ("upscale", "set5", ("--scale", 4), 31.6),

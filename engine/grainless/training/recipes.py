@@ -73,7 +73,11 @@ RECIPES = {
     "deblock": Recipe(
         ("deblock",),
         "primer",
-        [("deblock", _small(steps=13000)), ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1))],
+        [
+            ("deblock", _small(steps=13000)),
+            ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1)),
+            ("deblock", _small(steps=17000, learning_rate=6e-4, seed=2)),
+        ],
     ),
     "upscale": Recipe(("upscale",), "primer", [("×2 and ×4", _small(steps=13000))]),
     "dncnn-s25": Recipe(
