@@ -47,9 +47,10 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
         ("dncnn-3", "set5", ("--scale", 3), 33.25),
         ("deblock", "classic5", ("--quality", 10), 29.5),
         ("deblock", "live1", ("--quality", 30), 32.98),
-        ("upscale", "set5", ("--scale", 2), 37.3),
-        ("upscale", "set5", ("--scale", 3), 33.75),
-        ("upscale", "set5", ("--scale", 4), 31.6),
+        ("photo", "cbsd68", ("--sigma", 25), 31.23),
+        ("upscale", "set5", ("--scale", 2), 37.35),
+        ("upscale", "set5", ("--scale", 3), 33.8),
+        ("upscale", "set5", ("--scale", 4), 31.7),
     ],
 )
 def test_the_bundled_weights_keep_their_scores(data, command, model, folder, damage, least):
@@ -65,8 +66,14 @@ def test_the_authors_weights_denoise_the_other_kind_of_picture(data, weights, ch
     assert psnr(grainless.restore(noisy(clean), model=data / f"authors/model/{weights}.mat"), clean) > 31
 
 
+def test_the_default_model_keeps_the_brightness_of_sparse_photons(data):
+    folder = data / "own-data/confocal"
+    restored = grainless.restore(read(folder / "noisy/fish.tif"))
+    assert restored.mean() == pytest.approx(read(folder / "clean/fish.tif").mean(), abs=1.5)
+
+
 def test_the_default_model_restores_real_photos(data, command):
     _, out, _ = command("evaluate", data / "real/cc15/clean", "--noisy", data / "real/cc15/noisy", "--json")
     scores = {image["name"]: image for image in json.loads(out)["images"]}
     assert scores["d800_iso6400_1.png"]["psnr"] > scores["d800_iso6400_1.png"]["psnr_before"] + 2
-    assert json.loads(out)["mean"]["psnr"] > 37.7
+    assert json.loads(out)["mean"]["psnr"] > 38

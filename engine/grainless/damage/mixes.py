@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from grainless.damage import camera, jpeg, noise
-from grainless.damage.chance import log_uniform
+from grainless.damage.chance import log_uniform, rms
 from grainless.planes import Planes, to_pixels, to_planes
 from grainless.resampling import resize
 from grainless.settings import MAX_NOISE, SCALES
@@ -87,6 +87,15 @@ def _mild_noise(clean: Planes, rng: Generator) -> Planes:
     return clean + (camera.processed(clean, rng) - clean) * np.float32(0.4)
 
 
+def _faint_noise(clean: Planes, rng: Generator) -> Planes:
+    added = (camera.processed, noise.film_grain, noise.uneven)[rng.integers(3)](clean, rng) - clean
+    return clean + added * (log_uniform(rng, 0.5, 2.5) / 255 / rms(added))
+
+
+def _few_photons(clean: Planes, rng: Generator) -> Planes:
+    return noise.photon_counts(clean, rng, 6, 60)
+
+
 def _upscaling(scale: int, weight: float) -> Mix:
     sharp = _shrunk(scale, ("bicubic",), _stored(_untouched, 0))
     worn = _shrunk(scale, ("bicubic", "bicubic", "bilinear", "area"), _stored(_mild_noise, 0.7))
@@ -116,6 +125,13 @@ _GRAIN = (
     Share(0.02, _stored(noise.photon_counts, 0), grey=0.7, varied=0.9),
 )
 _CLEAN = Share(0.05, _untouched, grey=0.2, varied=0.2)
+_ANY_NOISE = (
+    *_CAMERA,
+    *_GRAIN,
+    Share(0.24, _gaussian(3, 57), grey=0.4),
+    Share(0.14, _stored(_gaussian(1, 57), 0.15), grey=0.3, varied=0.25),
+    _CLEAN,
+)
 
 MIXES: dict[str, Mix] = {
     "camera": (*_CAMERA, Share(0.03, _untouched, grey=0)),
@@ -124,14 +140,9 @@ MIXES: dict[str, Mix] = {
         *_GRAIN,
         Share(0.06, _stored(_gaussian(1, 57), 0.6), grey=0.3, varied=0.25),
         Share(0.015, _gaussian(40, MAX_NOISE), grey=0.2),
-        replace(_CLEAN, weight=0.03),
-    ),
-    "trunk": (
-        *_CAMERA,
-        *_GRAIN,
-        Share(0.24, _gaussian(3, 57), grey=0.4),
-        Share(0.14, _stored(_gaussian(1, 57), 0.15), grey=0.3, varied=0.25),
-        _CLEAN,
+        Share(0.02, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
+        # Auto reads a little noise in some clean texture, which must then be left alone.
+        Share(0.04, _faint_noise, grey=0.15, tries=3),
     ),
     "white": (
         *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
@@ -156,19 +167,22 @@ MIXES: dict[str, Mix] = {
     ),
     "×2 and ×4": upscaling_mix((2, 4)),
 }
+# With fewer of these, sparse photons on black are taken for clipped noise, and darkened.
+MIXES["photo and photons"] = (*MIXES["photo"], Share(0.12, _stored(_few_photons, 0), grey=0.7, varied=1))
 MIXES["white on detail"] = tuple(
     share if share.varied else replace(share, tries=2) for share in MIXES["white"]
 )
+MIXES["moderate white"] = (*MIXES["white on detail"], Share(1.5, _gaussian(12, 38), grey=0.05, tries=2))
 # The judge sees most of the kinds of noise that are easily taken for even, white noise.
 MIXES["judge"] = (
-    *(replace(share, weight=share.weight / 2) for share in MIXES["photo"]),
+    *(replace(share, weight=share.weight / 2) for share in (*MIXES["photo"], _CLEAN)),
     *(replace(share, weight=share.weight * 0.4) for share in MIXES["white"]),
     Share(0.3, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
     Share(0.08, _untouched, grey=0.2, tries=3),
 )
 # The meter learns that a blank area does not make a picture clean, nor texture all over it noisy.
 MIXES["meter"] = (
-    *(replace(share, bordered=0.25) for share in (*MIXES["trunk"], Share(0.05, _untouched, grey=0.1))),
-    *(replace(share, weight=0.1 * share.weight, tries=3) for share in MIXES["trunk"]),
+    *(replace(share, bordered=0.25) for share in (*_ANY_NOISE, Share(0.05, _untouched, grey=0.1))),
+    *(replace(share, weight=0.1 * share.weight, tries=3) for share in _ANY_NOISE),
     Share(0.14, _untouched, grey=0.2, tries=3),
 )

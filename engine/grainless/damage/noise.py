@@ -32,8 +32,8 @@ def film_grain(clean: Planes, rng: Generator) -> Planes:
     return clean + noise * (log_uniform(rng, 2.5, 26) / 255 / rms(noise))
 
 
-def photon_counts(clean: Planes, rng: Generator) -> Planes:
-    """Poisson noise, as in a microscope."""
-    photons = log_uniform(rng, 10, 600)
+def photon_counts(clean: Planes, rng: Generator, least: float = 10, most: float = 600) -> Planes:
+    """Poisson noise, as in a microscope, with from `least` to `most` photons for white."""
+    photons = log_uniform(rng, least, most)
     counted = (rng.poisson(clean * photons) / photons).astype(np.float32)
     return gaussian(counted, rng.uniform(0, 4), rng)

@@ -41,15 +41,6 @@ RECIPES = {
     ),
     "trunk": Recipe(
         _DENOISE,
-        MultiScale,
-        [
-            ("trunk", Plan(steps=20100, learning_rate=1.6e-3, batch=8)),
-            ("trunk", Plan(steps=20900, learning_rate=6e-4, batch=8, final_patch=96, seed=1)),
-        ],
-        bundled=False,
-    ),
-    "white": Recipe(
-        _DENOISE,
         "primer",
         [
             ("white", _white(steps=30000, seed=1)),
@@ -57,11 +48,27 @@ RECIPES = {
         ],
         bundled=False,
     ),
+    "white": Recipe(
+        _DENOISE,
+        "trunk",
+        [
+            (
+                "white on detail",
+                _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, final_patch=128, seed=3),
+            ),
+            (
+                "moderate white",
+                _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, final_patch=128, seed=4),
+            ),
+        ],
+        bundled=False,
+    ),
     "photo": Recipe(
         _DENOISE,
         "trunk",
         [
-            ("photo", Plan(steps=9000, learning_rate=4e-4, batch=8, final_patch=96, seed=2)),
+            ("photo", _tied(steps=16000, batch=8, crops=3, final_patch=96, seed=2)),
+            ("photo and photons", _tied(steps=1500, learning_rate=1e-4, batch=8, crops=2, patch=96, seed=3)),
             ("meter", _meter(steps=6000, learning_rate=3e-3)),
             ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
             ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
@@ -79,7 +86,11 @@ RECIPES = {
             ("deblock", _small(steps=17000, learning_rate=6e-4, seed=2)),
         ],
     ),
-    "upscale": Recipe(("upscale",), "primer", [("×2 and ×4", _small(steps=13000))]),
+    "upscale": Recipe(
+        ("upscale",),
+        "primer",
+        [("×2 and ×4", _small(steps=13000)), ("×2 and ×4", _small(steps=14000, learning_rate=7e-4, seed=1))],
+    ),
     "dncnn-s25": Recipe(
         _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
     ),
