@@ -16,6 +16,7 @@ from grainless.planes import Planes
 from grainless.training.checkpoint import read_checkpoint, save_checkpoint
 from grainless.training.levels import auto_levels
 from grainless.training.plan import Plan
+from grainless.training.restraint import restrained
 from grainless.training.samples import Layout, Source, draw_batch
 from grainless.training.step import Learner, restored, squared_errors
 
@@ -62,7 +63,8 @@ class Training:
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
             for index in range(data.checks // 4)
         ]
-        self._model = copy.deepcopy(self._start())
+        self._origin = self._start()
+        self._model = copy.deepcopy(self._origin)
         self._best = copy.deepcopy(self._model).cpu()
         self._learner = Learner(self._model, device, plan)
         self.step, self.seconds = 0, 0.0
@@ -175,10 +177,13 @@ class Training:
         return float(-10 * torch.log10(torch.cat(errors) + 1 / 12 / 255**2).mean())
 
     def _keep_if_best(self) -> float:
-        score = self._score(self._model)
+        if self.self_supervised:
+            model, score = restrained(self._model, self._origin, self._score)
+        else:
+            model, score = self._model, self._score(self._model)
         if score > self.best_score or self._plan.keeps == "last":
             self.best_score, self._best_step = score, self.step
-            self._best.load_state_dict(self._model.state_dict())
+            self._best.load_state_dict(model.state_dict())
         return score
 
     def _save(self) -> None:
