@@ -64,7 +64,7 @@ class Training:
             for index in range(data.checks // 4)
         ]
         self._origin = self._start()
-        self._model = copy.deepcopy(self._origin)
+        self._model = self._candidate = copy.deepcopy(self._origin)
         self._best = copy.deepcopy(self._model).cpu()
         self._learner = Learner(self._model, device, plan)
         self.step, self.seconds = 0, 0.0
@@ -126,10 +126,10 @@ class Training:
 
     @torch.no_grad()
     def preview(self) -> list[Planes]:
-        """The most damaged of a few held-back crops: as it is, by the base, and by the present weights."""
+        """The most damaged of a few held-back crops: as it is, by the base, and as tuned so far."""
         batch = self._held_back[0]
         worst = (batch.damaged - batch.clean).square().mean((2, 3, 4)).argmax()
-        models = (self._base.eval(), self._model.eval())
+        models = (self._base.eval(), self._candidate.eval())
         versions = [batch.damaged, *(restored(model, batch, auto_levels(model, batch)) for model in models)]
         return [version.flatten(0, 1)[worst].cpu().numpy() for version in versions]
 
@@ -178,12 +178,12 @@ class Training:
 
     def _keep_if_best(self) -> float:
         if self.self_supervised:
-            model, score = restrained(self._model, self._origin, self._score)
+            self._candidate, score = restrained(self._model, self._origin, self._score)
         else:
-            model, score = self._model, self._score(self._model)
+            score = self._score(self._model)
         if score > self.best_score or self._plan.keeps == "last":
             self.best_score, self._best_step = score, self.step
-            self._best.load_state_dict(model.state_dict())
+            self._best.load_state_dict(self._candidate.state_dict())
         return score
 
     def _save(self) -> None:
