@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from grainless.planes import Pixels
 
 __all__ = ["GrainlessError", "estimate_noise", "restore"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def restore(

@@ -1,4 +1,5 @@
 import errno
+import gc
 import os
 import subprocess
 import sys
@@ -15,6 +16,13 @@ NOISY = noisy(CLEAN)
 
 def names(folder):
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def test_cycles_are_collected_again_after_a_failed_start(tmp_path, command):
+    gc.enable()
+    photo = write(tmp_path / "a.png", NOISY)
+    assert command("restore", photo, "-o", tmp_path / "b.png", "--model", "missing")[0] == 1
+    assert gc.isenabled()
 
 
 def test_the_command_gives_what_the_library_gives(tmp_path, command):

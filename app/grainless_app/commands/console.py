@@ -1,6 +1,7 @@
-"""What the commands share: messages, the progress bar and the options that choose a model."""
+"""What the commands share: messages, loading, the progress bar and the options that choose a model."""
 
 import argparse
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -20,6 +21,19 @@ def printable(text: str) -> str:
 def say(message: str, file: TextIO | None = None) -> None:
     """To stderr unless `file` is given, above any progress bar."""
     tqdm.write(printable(message), file or sys.stderr)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For importing torch. Walking its objects for cycles, then and at exit, would take half a second."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
 
 
 @contextmanager

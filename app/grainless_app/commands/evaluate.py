@@ -9,7 +9,7 @@ from statistics import fmean
 
 from grainless.errors import GrainlessError
 from grainless.settings import SCALES, Settings
-from grainless_app.commands.console import add_model_options, printable, say
+from grainless_app.commands.console import add_model_options, loading, printable, say
 
 _COLUMNS = {"psnr_before": ".2f", "ssim_before": ".4f", "psnr": ".2f", "ssim": ".4f"}
 
@@ -27,8 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    from grainless.models.loading import describe_model
-    from grainless.scoring.evaluation import evaluate
+    with loading():
+        from grainless.models.loading import describe_model
+        from grainless.scoring.evaluation import evaluate
 
     amounts = {"denoise": given.sigma, "deblock": given.quality, "upscale": given.scale}
     if given.noisy:

@@ -8,7 +8,7 @@ from pathlib import Path
 from grainless.photos.formats import FORMATS
 from grainless.photos.targets import identity, plan_targets
 from grainless.settings import SCALES, TASKS, Settings
-from grainless_app.commands.console import add_model_options, progress_bar, say
+from grainless_app.commands.console import add_model_options, loading, progress_bar, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +39,9 @@ def run(given: argparse.Namespace) -> int:
         if len(wanted) < len(pairs):
             say(f"Skipped {len(pairs) - len(wanted)} of {len(pairs)}, already done.")
         pairs = wanted
-    settings = _settings(given)
-
-    from grainless.batch import Outcome, restore_files
+    with loading():
+        settings = _settings(given)
+        from grainless.batch import Outcome, restore_files
 
     work = [(pair, settings) for pair in pairs]
     events = restore_files(work, say, overwrite=given.overwrite, keep_location=not given.no_location)
