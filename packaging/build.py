@@ -11,7 +11,12 @@ from pathlib import Path
 import bootstrap
 
 HERE = Path(__file__).resolve().parent
-_STRIPPED = ("torch/lib/libtorch_cpu.so", "llvmlite/binding/libllvmlite.so", "libpython3*")
+_STRIPPED = (
+    "torch/lib/libtorch_cpu.so",
+    "torch/lib/libtorch_python.so",
+    "llvmlite/binding/libllvmlite.so",
+    "libpython3*",
+)
 
 
 def build(out: Path, cuda: bool) -> Path:

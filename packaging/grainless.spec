@@ -18,13 +18,17 @@ analysis = Analysis(
     [str(Path(SPECPATH) / "entry.py")],
     datas=collect_data_files("grainless_resources"),
     hiddenimports=[*collect_submodules("grainless"), "_libvips", "_cffi_backend"],
-    excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtNetwork"],
+    excludes=["setuptools", "tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtNetwork"],
 )
 # torch ships its own tests and the means to compile extensions.
 unused = tuple(str(Path("torch") / part) for part in ("test", "include", "share", "bin/test", "bin/protoc", "lib/libtorchbind_test", "lib/libjitbackend_test"))
 unused += (str(Path("PySide6/Qt/translations")), str(Path("PySide6/translations")))  # the window is in English
 analysis.binaries = [entry for entry in analysis.binaries if not entry[0].startswith(unused)]
 analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(unused)]
+# PyInstaller's set-up of Qt becomes a module, which entry.py imports if it is needed.
+(qt_hook,) = [entry for entry in analysis.scripts if entry[0] == "pyi_rth_pyside6"]
+analysis.scripts.remove(qt_hook)
+analysis.pure.append((*qt_hook[:2], "PYMODULE"))
 
 archive = PYZ(analysis.pure)
 consoles = {"grainless": sys.platform == "linux"}
