@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 import torch
 
 from grainless.damage.mixes import gaussian_mix
 from grainless.devices import CPU
 from grainless.models.model import Model
-from grainless.networks import MultiScale
+from grainless.networks import DnCNN, MultiScale
 from grainless.training.plan import Plan
 from grainless.training.revival import revive
 from grainless.training.samples import Layout, damaging, draw_batch
@@ -21,8 +22,8 @@ def tied():
     return network, Ties(network), torch.rand(1, 3, 16, 24)
 
 
-def samples(rng):
-    return draw_batch(damaging([scene()], gaussian_mix(25, 25)), 4, Layout(1, 3, 32), rng, CPU)
+def samples(rng, channels=3):
+    return draw_batch(damaging([scene()], gaussian_mix(25, 25)), 4, Layout(1, channels, 32), rng, CPU)
 
 
 def test_a_tied_network_learns_and_still_treats_a_turned_picture_alike():
@@ -31,6 +32,18 @@ def test_a_tied_network_learns_and_still_treats_a_turned_picture_alike():
     losses = [learner.step(batch, 4e-3, rng) for _ in range(40)]
     assert losses[-1] < losses[0] - 0.5
     turned = network(picture.rot90(1, (2, 3)), LEVEL)
+    assert torch.allclose(turned, network(picture, LEVEL).rot90(1, (2, 3)), atol=1e-5)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_so_does_a_tied_dncnn_whose_batch_norms_gather_statistics(channels):
+    torch.manual_seed(0)
+    network, rng = DnCNN(channels, depth=4, width=16), np.random.default_rng(0)
+    learner, batch = Learner(Model(network, ["denoise"]), CPU, Plan(symmetric=True)), samples(rng, channels)
+    losses = [learner.step(batch, 4e-3, rng, live_norm=True) for _ in range(40)]
+    assert losses[-1] < losses[0] - 0.5
+    picture = torch.rand(1, channels, 16, 24)
+    turned = network.eval()(picture.rot90(1, (2, 3)), LEVEL)
     assert torch.allclose(turned, network(picture, LEVEL).rot90(1, (2, 3)), atol=1e-5)
 
 

@@ -1,4 +1,4 @@
-"""Tying a multi-scale network's weights, so that it treats a picture alike whichever side is up.
+"""Tying a network's weights, so that it treats a picture alike whichever side is up.
 
 Channels then come in sets of four, each a quarter turn from the last, as in Cohen and Welling's group
 convolutions (2016). One patch teaches the whole set, and the optimiser has a quarter of the work.
@@ -8,7 +8,7 @@ The network's shape stays the same, and so do its file and its speed.
 import torch
 from torch import Tensor
 
-from grainless.networks import Network
+from grainless.networks import MultiScale, Network
 
 TURNS = 4
 
@@ -19,7 +19,9 @@ class Ties:
     def __init__(self, network: Network) -> None:
         weights = list(network.parameters())
         self._first, self._last = weights[0], set(weights[-2:])
-        self._leaders = {weight: self._find_leaders(weight) for weight in weights}
+        self._unshuffles = isinstance(network, MultiScale)
+        statistics = [buffer for buffer in network.buffers() if buffer.is_floating_point()]  # of batch norms
+        self._leaders = {weight: self._find_leaders(weight) for weight in weights + statistics}
         self.spread()
 
     def leading(self, weight: Tensor, values: Tensor) -> Tensor:
@@ -31,9 +33,9 @@ class Ties:
     def gather(self) -> None:
         """Move the gradient of each copy to the weight that it copies."""
         for weight, leaders in self._leaders.items():
-            assert weight.grad is not None
-            gradient = _flat(weight.grad)
-            gradient.copy_(torch.zeros_like(gradient).index_add_(0, leaders, gradient).mul_(TURNS**-0.5))
+            if weight.grad is not None:
+                gradient = _flat(weight.grad)
+                gradient.copy_(torch.zeros_like(gradient).index_add_(0, leaders, gradient).mul_(TURNS**-0.5))
 
     def spread(self) -> None:
         """Bring the copies up to date."""
@@ -58,7 +60,8 @@ class Ties:
         order = torch.arange(channels)
         if not of_picture:
             return order.view(-1, TURNS).roll(1, 1).flatten()
-        order[:12] = order[:12].view(3, 2, 2).rot90(1, (1, 2)).flatten()  # three colours of 2×2 pixels
+        if self._unshuffles:
+            order[:12] = order[:12].view(3, 2, 2).rot90(1, (1, 2)).flatten()  # three colours of 2×2 pixels
         return order
 
 
