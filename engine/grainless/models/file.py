@@ -32,7 +32,12 @@ def read_model(path: Path) -> Model:
             model = Model(network, record.tasks, meter, path.stem, record.training)
             if record.specialist:
                 model.specialist, model.judge = build_network(**record.network), NoiseMeter()
-        model.load_state_dict(tensors)
+        model.load_state_dict({name: _widened(tensor) for name, tensor in tensors.items()})
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise GrainlessError(f"{path} is a damaged model file.") from error
     return model.eval()
+
+
+def _widened(tensor: torch.Tensor) -> torch.Tensor:
+    """By NumPy, since torch's own conversion fails where /proc is not mounted, as in a chroot."""
+    return torch.from_numpy(tensor.numpy().astype("float32")) if tensor.dtype == torch.float16 else tensor

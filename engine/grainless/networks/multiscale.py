@@ -78,7 +78,8 @@ class MultiScale(Network):
         features = self.bottom(features)
         for up, decoder in zip(self.ups[::-1], self.decoders[::-1], strict=True):
             features = decoder(up(features, plus=skips.pop()))
-        return functional.pixel_shuffle(self.tail(features) * level, 2)
+        # Planes shuffle faster than interleaved channels do, and without asking /proc about the processor.
+        return functional.pixel_shuffle((self.tail(features) * level).contiguous(), 2)
 
     def working_scale(self, scale: int) -> int:
         # At ×3 the original pixels fall differently in each 2×2 cell, and it never learns where they are.
