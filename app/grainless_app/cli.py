@@ -35,8 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A lone word that is neither a command nor a file is more likely a slip than a photo.
     is_photo = not words or (words[0] not in _COMMANDS and (Path(words[0]).suffix or Path(words[0]).exists()))
     if is_photo and not any(word.startswith("-") for word in words):
-        from grainless_app.window.start import run_window
-
+        try:
+            from grainless_app.window.start import run_window
+        except ImportError as error:
+            say(f"The window needs a library that this system lacks ({error}). The commands work without it.")
+            return 1
         return run_window([Path(word) for word in words])
     given = build_parser().parse_args(words)
     try:

@@ -25,6 +25,16 @@ def test_cycles_are_collected_again_after_a_failed_start(tmp_path, command):
     assert gc.isenabled()
 
 
+def test_without_qt_the_window_says_so_and_the_command_still_restores(tmp_path):
+    code = "import sys; sys.modules['PySide6'] = None; import grainless_app.__main__"
+    program = [sys.executable, "-c", code]
+    window = subprocess.run(program, capture_output=True, text=True)
+    assert window.returncode == 1 and window.stderr.startswith("The window needs a library")
+    photo = write(tmp_path / "a.png", NOISY)
+    subprocess.run([*program, "restore", photo, "-o", tmp_path / "b.png"], check=True)
+    assert psnr(read(tmp_path / "b.png"), CLEAN) > 30
+
+
 def test_the_command_gives_what_the_library_gives(tmp_path, command):
     status, out, _ = command("restore", write(tmp_path / "a.png", NOISY), "-o", tmp_path / "b.png")
     assert status == 0 and f"noise level {grainless.estimate_noise(NOISY):g} (auto)" in out
