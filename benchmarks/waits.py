@@ -8,19 +8,29 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from PIL import Image
 
 from pictures import noisy_photo
 
+Words = list[str | Path]
 
-def measure(label: str, command: list[str | Path]) -> None:
+
+def run(command: Words) -> tuple[float, float]:
+    """Seconds, and peak memory in GiB."""
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
-    gibibytes = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    print(f"{label:34}{time.perf_counter() - started:7.2f} s {gibibytes:6.2f} GiB", flush=True)
+    return time.perf_counter() - started, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def measure(label: str, programs: list[Words], words: Words, runs: int) -> None:
+    """Print each program's medians. They take turns, so that a busy spell slows all alike."""
+    rounds = [[run([*program, *words]) for program in programs] for _ in range(runs)]
+    medians = (map(median, zip(*results, strict=True)) for results in zip(*rounds, strict=True))
+    print(f"{label:28}", *(f"{seconds:7.2f} s {peak:5.2f} GiB" for seconds, peak in medians), flush=True)
 
 
 def write_photos(folder: Path) -> None:
@@ -34,14 +44,17 @@ def write_photos(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", help="such as a packaged executable (default: this environment's)")
-    chosen = parser.parse_args().program
-    program: list[str | Path] = [chosen] if chosen else [sys.executable, "-m", "grainless_app"]
+    parser.add_argument("--program", help="one to time beside this environment's, such as a packaged build")
+    parser.add_argument("--runs", type=int, default=5)
+    given = parser.parse_args()
+    programs: list[Words] = [[sys.executable, "-m", "grainless_app"]]
+    if given.program:
+        programs.append([given.program])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with ProcessPoolExecutor(1) as pool:  # or this process's peak would count as each command's
             pool.submit(write_photos, folder).result()
-        measure("--help", [*program, "--help"])
+        measure("--help", programs, ["--help"], given.runs)
         for label, source, options in (
             *((f"{size} MP JPEG", f"{size}.jpg", []) for size in (0.6, 10, 100)),
             *(
@@ -51,9 +64,8 @@ def main() -> None:
             ("0.6 MP JPEG upscaled 4×", "0.6.jpg", ["--scale", "4"]),
             ("500 JPEGs of 0.1 MP", "many", []),
         ):
-            measure(
-                label, [*program, "restore", folder / source, "-o", folder / "out", "--overwrite", *options]
-            )
+            words: Words = ["restore", folder / source, "-o", folder / "out", "--overwrite", *options]
+            measure(label, programs, words, given.runs)
 
 
 if __name__ == "__main__":
