@@ -9,7 +9,7 @@ from grainless.models.file import read_model
 from grainless.models.loading import load_model
 from grainless.networks import MultiScale
 from grainless.training.bake import bake
-from grainless.training.growth import coloured, deepened
+from grainless.training.growth import coloured
 from grainless.training.plan import Plan
 from grainless.training.recipes import RECIPES, Recipe
 from grainless_resources import MODELS
@@ -39,8 +39,7 @@ def test_a_recipe_runs_from_images_to_a_model_and_only_once(tmp_path, monkeypatc
 
 def test_a_grown_dncnn_starts_as_the_same_function():
     network, grey = small_dncnn(), torch.rand(2, 1, 24, 24)
-    deep, expected = deepened(network, 8), network(grey, None)
-    assert deep.shape["depth"] == 8 and torch.allclose(deep(grey, None), expected, atol=1e-6)
+    expected = network(grey, None)
     assert torch.allclose(coloured(network)(grey.expand(2, 3, 24, 24), None), expected, atol=1e-6)
 
 

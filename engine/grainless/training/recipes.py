@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from grainless.networks import DnCNN, MultiScale, Network
-from grainless.training.growth import coloured, deepened
+from grainless.training.growth import coloured
 from grainless.training.plan import Doubt, Plan
 
 
@@ -27,8 +27,8 @@ class Recipe:
 
 _DENOISE = ("denoise",)
 _meter = partial(Plan, batch=16, crops=8, learns="meter")
-_paper = partial(Plan, batch=8, crops=1, patch=40, final_patch=48, loss="root")
 _tied = partial(Plan, symmetric=True)
+_paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
 _white = partial(_tied, batch=8, crops=3, final_patch=96, doubt=Doubt(0.05, 0, 0.025))
 _small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
 
@@ -92,25 +92,23 @@ RECIPES = {
         [("×2 and ×4", _small(steps=13000)), ("×2 and ×4", _small(steps=14000, learning_rate=7e-4, seed=1))],
     ),
     "dncnn-s25": Recipe(
-        _DENOISE, DnCNN, [("σ 25", _paper(steps=13000, learning_rate=1.6e-3, live_norm=0.55))]
+        _DENOISE, DnCNN, [("σ 25", _paper(steps=16000, learning_rate=1.8e-3, live_norm=0.05))]
     ),
-    "dncnn-s15": Recipe(_DENOISE, "dncnn-s25", [("σ 15", _paper(steps=2000, learning_rate=4e-4))]),
-    "dncnn-s50": Recipe(_DENOISE, "dncnn-s25", [("σ 50", _paper(steps=2500, learning_rate=5e-4, patch=48))]),
+    "dncnn-s15": Recipe(_DENOISE, "dncnn-s25", [("σ 15", _paper(steps=3000, learning_rate=4e-4, seed=1))]),
+    "dncnn-s50": Recipe(
+        _DENOISE, "dncnn-s25", [("σ 50", _paper(steps=3500, learning_rate=5e-4, patch=48, seed=1))]
+    ),
     "dncnn-b": Recipe(
         _DENOISE,
-        "dncnn-s25",
-        [("σ 0–55", _paper(steps=6000, learning_rate=7e-4, final_patch=56))],
-        grow=partial(deepened, depth=20),
+        partial(DnCNN, depth=20),
+        [("σ 0–55", _paper(steps=16000, learning_rate=1.8e-3, live_norm=0.05))],
     ),
     "cdncnn-b": Recipe(
-        _DENOISE, "dncnn-b", [("σ 0–55", _paper(steps=13000, learning_rate=8e-4))], grow=coloured
+        _DENOISE, "dncnn-b", [("σ 0–55", _paper(steps=14000, learning_rate=1e-3, seed=1))], grow=coloured
     ),
     "dncnn-3": Recipe(
         ("denoise", "deblock", "upscale"),
         "dncnn-b",
-        [
-            ("threefold", _paper(steps=10000, learning_rate=8e-4, final_patch=56)),
-            ("threefold", _paper(steps=7000, learning_rate=5e-4, final_patch=56, seed=1)),
-        ],
+        [("threefold", _paper(steps=18000, learning_rate=1e-3, seed=1))],
     ),
 }
