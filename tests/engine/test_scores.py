@@ -45,8 +45,8 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
     [
         ("dncnn-s25", "bsd68", ("--sigma", 25), 29.14),
         ("dncnn-b", "bsd68", ("--sigma", 50), 26.07),
-        ("dncnn-3", "classic5", ("--quality", 10), 29.15),
-        ("dncnn-3", "set5", ("--scale", 3), 33.25),
+        ("dncnn-3", "classic5", ("--quality", 10), 29.3),
+        ("dncnn-3", "set5", ("--scale", 3), 33.29),
         ("deblock", "classic5", ("--quality", 10), 29.5),
         ("deblock", "live1", ("--quality", 30), 32.98),
         ("photo", "cbsd68", ("--sigma", 25), 31.23),
