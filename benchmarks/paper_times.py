@@ -8,7 +8,7 @@ import numpy as np
 
 import grainless
 import peers
-from grainless.settings import DEVICES
+from grainless.core.settings import DEVICES
 from pictures import noisy_photo
 
 _SIDES = (256, 512, 1024)

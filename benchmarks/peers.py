@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from grainless.core.planes import Pixels
 from grainless.models.loading import load_model
-from grainless.planes import Pixels
 
 Denoiser = Callable[[Pixels], Pixels]
 THREADS = torch.get_num_threads()

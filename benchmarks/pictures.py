@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import grainless_resources
-from grainless.planes import Pixels
+from grainless.core.planes import Pixels
 
 
 def noisy_photo(megapixels: float) -> Pixels:

@@ -10,7 +10,7 @@ import numpy as np
 
 import grainless
 import peers
-from grainless.planes import Pixels
+from grainless.core.planes import Pixels
 from pictures import noisy_photo
 
 _SIGMA = 13

@@ -13,8 +13,8 @@ from PIL import Image
 
 import grainless
 import grainless_resources
-from grainless.photos.opening import open_photo
-from grainless.photos.vips import image_of
+from grainless.files.opening import open_photo
+from grainless.files.vips import image_of
 
 _PATIENCE = 60
 

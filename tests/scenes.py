@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
+from grainless.core.settings import TASKS
 from grainless.models.file import save_model
 from grainless.models.model import Model
 from grainless.networks import DnCNN
-from grainless.settings import TASKS
 
 
 def scene(height=96, width=128, seed=0):

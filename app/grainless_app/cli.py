@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import grainless
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 from grainless_app.commands import ablate, evaluate, models, restore, train
 from grainless_app.commands.console import say
 

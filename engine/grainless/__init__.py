@@ -8,12 +8,12 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING
 
-from grainless.errors import GrainlessError
-from grainless.jobs import finish
-from grainless.settings import ModelName, Settings
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import finish
+from grainless.core.settings import ModelName, Settings
 
 if TYPE_CHECKING:
-    from grainless.planes import Pixels
+    from grainless.core.planes import Pixels
 
 __all__ = ["GrainlessError", "estimate_noise", "restore"]
 __version__ = "0.5.0"
@@ -46,8 +46,8 @@ def restore(
     Raises:
         GrainlessError: For a bad array, setting or model file.
     """
-    from grainless.picture import Picture
-    from grainless.restoring.restoration import Restoration
+    from grainless.core.picture import Picture
+    from grainless.pipeline.restoration import Restoration
 
     settings = Settings(task, model, noise, scale, strength, colour_strength, device)
     restoration = Restoration(Picture.from_array(pixels), settings, warnings.warn)
@@ -57,7 +57,7 @@ def restore(
 
 def estimate_noise(pixels: Pixels) -> float:
     """The noise level that Auto finds in `pixels`, as σ on the 0–255 scale."""
-    from grainless.picture import Picture
-    from grainless.restoring.noise_level import measure_noise
+    from grainless.core.picture import Picture
+    from grainless.pipeline.noise_level import measure_noise
 
     return measure_noise(Picture.from_array(pixels))

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import grainless
-from grainless.damage.chance import blurred
+from grainless.damage.random_fields import blurred
 from grainless.models.loading import load_model
 from grainless.training.plan import Plan
 from scenes import noisy, psnr, saved, scene, small_dncnn, write

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import grainless
+from grainless.backends import runner
+from grainless.backends.devices import CPU, choose_device
 from grainless.damage.mixes import MIXES
-from grainless.devices import CPU, choose_device
 from grainless.models.loading import load_model
-from grainless.restoring import runner
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import Learner

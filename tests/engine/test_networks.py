@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from grainless.fast.layers import Compiled, FastConv, replace_layers
+from grainless.backends.fast.layers import Compiled, FastConv, replace_layers
 from grainless.models.loading import load_model
 from grainless.networks import DnCNN, MultiScale
 from grainless.networks.layers import Conv

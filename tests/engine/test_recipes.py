@@ -4,16 +4,16 @@ import sys
 import pytest
 import torch
 
-from grainless.devices import CPU
+from grainless.backends.devices import CPU
 from grainless.models.file import read_model
 from grainless.models.loading import load_model
 from grainless.networks import MultiScale
-from grainless.training.bake import bake
-from grainless.training.growth import coloured
 from grainless.training.plan import Plan
-from grainless.training.recipes import RECIPES, Recipe
 from grainless_resources import MODELS
+from recipes import RECIPES, Recipe
 from scenes import scene, small_dncnn, write
+from train_recipe import bake
+from widening import coloured
 
 
 def test_every_bundled_model_has_a_recipe_for_its_tasks():
@@ -45,5 +45,5 @@ def test_a_grown_dncnn_starts_as_the_same_function():
 
 def test_training_needs_neither_qt_nor_libvips():
     code = "import sys; sys.modules.update(pyvips=None, PySide6=None, rawpy=None, llvmlite=None)\n"
-    code += "import grainless.training.bake"
+    code += "import train_recipe"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -13,12 +13,12 @@ from PIL import Image
 import grainless
 import grainless_resources
 from grainless import GrainlessError
+from grainless.core.picture import Picture
+from grainless.core.planes import LUMA
+from grainless.core.tiles import Rect, split
 from grainless.models.loading import load_model
 from grainless.networks import DnCNN, MultiScale
-from grainless.picture import Picture
-from grainless.planes import LUMA
-from grainless.restoring.noise_level import network_for
-from grainless.restoring.tiles import Rect, split
+from grainless.pipeline.noise_level import network_for
 from scenes import noisy, psnr, read, saved, scene, small_dncnn
 
 CLEAN = scene()
@@ -171,7 +171,7 @@ def test_a_level_set_for_the_noisy_part_of_a_collage_does_not_blur_that_part(mon
     collage = np.hstack([noisy(clean[:, :100], 25), scene(len(clean), 600)])
     assert grainless.estimate_noise(collage) < 10
     result = grainless.restore(collage, noise=25)
-    monkeypatch.setattr("grainless.restoring.restoration._SMOOTH_ABOVE", 1e9)
+    monkeypatch.setattr("grainless.pipeline.restoration._SMOOTH_ABOVE", 1e9)
     assert psnr(result[:, :90], grainless.restore(collage, noise=25)[:, :90]) > 50
 
 

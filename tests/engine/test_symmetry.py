@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
+from dead_units import revive
+from grainless.backends.devices import CPU
 from grainless.damage.mixes import gaussian_mix
-from grainless.devices import CPU
 from grainless.models.model import Model
 from grainless.networks import DnCNN, MultiScale
 from grainless.training.plan import Plan
-from grainless.training.revival import revive
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import Learner
 from grainless.training.symmetry import TURNS, Ties

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 import torch
 
+from dead_units import revive
 from grainless import GrainlessError
+from grainless.backends.devices import CPU
+from grainless.core.jobs import finish
 from grainless.damage.mixes import MIXES, gaussian_mix
-from grainless.devices import CPU
-from grainless.jobs import finish
 from grainless.models.model import Model
 from grainless.networks import DnCNN, MultiScale
 from grainless.training import folders
 from grainless.training.plan import Plan
-from grainless.training.revival import revive
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import restored
 from grainless.training.trainer import Data, Training

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
-from grainless.photos import profiles
-from grainless.photos.exif import parse_exif
-from grainless.photos.iptc import as_jpeg_segments
-from grainless.photos.opening import open_photo
-from grainless.photos.vips import in_srgb
+from grainless.files import profiles
+from grainless.files.exif import parse_exif
+from grainless.files.iptc import as_jpeg_segments
+from grainless.files.opening import open_photo
+from grainless.files.vips import in_srgb
 from grainless_resources import MODELS
 from scenes import scene, write
 

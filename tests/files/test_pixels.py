@@ -9,9 +9,9 @@ import pytest
 import pyvips
 from PIL import Image, ImageOps
 
-from grainless.photos.directories import ASCII, BYTE, LONG, SHORT, Directory, append_chain, header
-from grainless.photos.opening import open_photo
-from grainless.photos.vips import image_of
+from grainless.files.directories import ASCII, BYTE, LONG, SHORT, Directory, append_chain, header
+from grainless.files.opening import open_photo
+from grainless.files.vips import image_of
 from scenes import noisy, psnr, read, scene, write
 
 CLEAN = scene(48, 64)

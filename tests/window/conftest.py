@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
 
 from grainless.networks import MultiScale
-from grainless.restoring.restoration import Restoration
+from grainless.pipeline.restoration import Restoration
 from grainless_app.window.main_window import MainWindow
 from scenes import noisy, scene, write
 

@@ -152,7 +152,7 @@ def test_the_window_fits_a_small_screen_and_its_controls_have_names(user, photo,
 
 
 def test_an_unexpected_error_is_shown_and_logged(user, photo, home, monkeypatch):
-    monkeypatch.setattr("grainless.restoring.restoration.measure_noise", lambda *_: 1 / 0)
+    monkeypatch.setattr("grainless.pipeline.restoration.measure_noise", lambda *_: 1 / 0)
     with user.qtbot.captureExceptions() as errors:
         user.open(photo)
     report_error(user.window, *errors.pop())

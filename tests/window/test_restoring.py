@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 import grainless
 from grainless.models.loading import import_model
 from grainless.networks import MultiScale
-from grainless.restoring.restoration import Restoration
+from grainless.pipeline.restoration import Restoration
 from scenes import noisy, psnr, read, saved, scene, small_dncnn, write
 
 Key = Qt.Key

@@ -6,7 +6,7 @@ from PySide6.QtGui import QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 import grainless
-from grainless.photos.profiles import profile_for_code_points
+from grainless.files.profiles import profile_for_code_points
 from scenes import noisy, psnr, read, scene, write
 
 Key = Qt.Key

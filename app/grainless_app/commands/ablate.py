@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 from grainless_app.commands.console import add_device_option, printable, progress_bar, say
 
 
@@ -23,9 +23,9 @@ def run(given: argparse.Namespace) -> int:
     if output.exists() and not given.overwrite:
         raise GrainlessError(f"{output} already exists. Choose another name, or add --overwrite.")
 
-    from grainless.jobs import finish
+    from grainless.core.jobs import finish
+    from grainless.files.writing import write_atomically
     from grainless.training.ablation import ablate
-    from grainless.writing import write_atomically
     from grainless_app.window.plots import curves_png
 
     with progress_bar("Training") as show:

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-from grainless.settings import DEVICES
+from grainless.core.settings import DEVICES
 
 
 def printable(text: str) -> str:

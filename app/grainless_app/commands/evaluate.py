@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
-from grainless.errors import GrainlessError
-from grainless.settings import SCALES, Settings
+from grainless.core.errors import GrainlessError
+from grainless.core.settings import SCALES, Settings
 from grainless_app.commands.console import add_model_options, loading, printable, say
 
 _COLUMNS = {"psnr_before": ".2f", "ssim_before": ".4f", "psnr": ".2f", "ssim": ".4f"}

@@ -5,9 +5,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from grainless.photos.formats import FORMATS
-from grainless.photos.targets import identity, plan_targets
-from grainless.settings import SCALES, TASKS, Settings
+from grainless.core.settings import SCALES, TASKS, Settings
+from grainless.files.formats import FORMATS
+from grainless.files.targets import identity, plan_targets
 from grainless_app.commands.console import add_model_options, loading, progress_bar, say
 
 
@@ -41,7 +41,7 @@ def run(given: argparse.Namespace) -> int:
         pairs = wanted
     with loading():
         settings = _settings(given)
-        from grainless.batch import Outcome, restore_files
+        from grainless.pipeline.batch import Outcome, restore_files
 
     work = [(pair, settings) for pair in pairs]
     events = restore_files(work, say, overwrite=given.overwrite, keep_location=not given.no_location)
@@ -64,7 +64,7 @@ def run(given: argparse.Namespace) -> int:
 
 def _settings(given: argparse.Namespace) -> Settings:
     """Checked against the model and the device once, so that a slip is not reported for every file."""
-    from grainless.devices import choose_device
+    from grainless.backends.devices import choose_device
     from grainless.models.loading import describe_model
 
     task = given.task or ("upscale" if given.scale else None)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from grainless.errors import GrainlessError
-from grainless.jobs import finish
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import finish
 from grainless.training.request import DAMAGES, UNTRAINED, Request
 from grainless_app.commands.console import add_device_option, printable, progress_bar, say
 

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from grainless.photos.photo import Page
-from grainless.photos.vips import at_full_range, in_srgb
-from grainless.planes import Pixels
-from grainless.restoring.blend import blend, weighted
-from grainless.restoring.tiles import Rect
+from grainless.core.planes import Pixels
+from grainless.core.tiles import Rect
+from grainless.files.photo import Page
+from grainless.files.vips import at_full_range, in_srgb
+from grainless.pipeline.blend import blend, weighted
 from grainless_app.preview.results import Original, Result
 
 AMPLIFICATION = 5

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from grainless.photos.vips import image_of, pixels_of
-from grainless.planes import Pixels
-from grainless.restoring.tiles import Rect
+from grainless.core.planes import Pixels
+from grainless.core.tiles import Rect
+from grainless.files.vips import image_of, pixels_of
 
 TILE = 512
 """The side of a drawn tile. The smallest level fits in one."""

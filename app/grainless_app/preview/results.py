@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grainless.jobs import Job
-from grainless.photos.photo import Page
-from grainless.planes import Pixels
-from grainless.restoring.tiles import Rect, split
+from grainless.core.jobs import Job
+from grainless.core.planes import Pixels
+from grainless.core.tiles import Rect, split
+from grainless.files.photo import Page
 from grainless_app.preview.pyramid import Pyramid, factors_for
 
 if TYPE_CHECKING:
-    from grainless.restoring.restoration import Restoration, Restored
+    from grainless.pipeline.restoration import Restoration, Restored
 
 _PIECE = 2048
 
@@ -67,7 +67,7 @@ class Result:
 
     def base(self, factor: int, area: Rect) -> Pixels:
         """`area` at strength zero, in the level that is `factor` times smaller."""
-        from grainless.restoring.base import base_pixels
+        from grainless.pipeline.base import base_pixels
 
         if factor < self.enlargement:
             return base_pixels(self.original.picture, area, self.enlargement // factor)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from grainless.errors import GrainlessError
-from grainless.jobs import Job
-from grainless.photos.photo import Metadata, Page, Photo
-from grainless.picture import Picture
-from grainless.planes import Planes, luma
-from grainless.restoring.blend import weighted
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Job
+from grainless.core.picture import Picture
+from grainless.core.planes import Planes, luma
+from grainless.files.photo import Metadata, Page, Photo
+from grainless.pipeline.blend import weighted
 from grainless_app.preview.results import Result
 
 _SAMPLED = 300_000
@@ -36,7 +36,7 @@ def _light(picture: Picture) -> Planes:
 
 def compare(result: Result, strengths: tuple[float, float], reference: Picture) -> Job[str]:
     """PSNR and SSIM against `reference`, before and after, in words."""
-    from grainless.resampling import resize
+    from grainless.core.resampling import resize
     from grainless.scoring.metrics import psnr, ssim
 
     area = result.restoration.area

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSlider, QVBoxLayout, QWidget
 
+from grainless.core.settings import MAX_NOISE, MAX_STRENGTH, SCALES
 from grainless.models.catalog import list_models
-from grainless.settings import MAX_NOISE, MAX_STRENGTH, SCALES
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import Choice, column, combo, fill, having, label, row
 

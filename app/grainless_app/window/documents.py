@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grainless.photos.photo import Photo
-from grainless.picture import Picture
-from grainless.settings import Settings
+from grainless.core.picture import Picture
+from grainless.core.settings import Settings
+from grainless.files.photo import Photo
 
 
 @dataclass(eq=False)

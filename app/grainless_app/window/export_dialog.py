@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QListWidget, QVBoxLayout, QWidget
 
 import grainless_resources
-from grainless.photos.formats import FORMATS
-from grainless.photos.targets import plan_targets
+from grainless.files.formats import FORMATS
+from grainless.files.targets import plan_targets
 from grainless_app.window.preferences import Preferences
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import FolderField, Progress, button, combo, having, label, row
@@ -83,7 +83,7 @@ class ExportDialog(QDialog):
                 self._list(f"{document.name} has no file. Use Save for it.")
 
         def work() -> Generator[Any, None, None]:
-            from grainless.batch import restore_files
+            from grainless.pipeline.batch import restore_files
 
             pairs = plan_targets(list(settings), f"{folder}/", format)
             return restore_files([(pair, settings[pair.source]) for pair in pairs], notify, **options)

@@ -10,11 +10,11 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 import grainless_resources
-from grainless.jobs import Job, T, as_part
-from grainless.photos.formats import FORMATS, SUFFIXES, default_format, format_named_by, suffix_for
-from grainless.photos.photo import Page
-from grainless.photos.targets import check_target, identity
-from grainless.settings import Settings
+from grainless.core.jobs import Job, T, as_part
+from grainless.core.settings import Settings
+from grainless.files.formats import FORMATS, SUFFIXES, default_format, format_named_by, suffix_for
+from grainless.files.photo import Page
+from grainless.files.targets import check_target, identity
 from grainless_app.preview.layers import for_display
 from grainless_app.preview.results import Result
 from grainless_app.window.documents import Document
@@ -108,7 +108,7 @@ class Files(QObject):
         restore = [self._restorer(index, page) for index, page in enumerate(photo.pages)]
 
         def work() -> Job[str | None]:
-            from grainless.photos.saving import save_photo
+            from grainless.files.saving import save_photo
 
             check_target(target, originals, overwrite)
             pages = []
@@ -170,8 +170,8 @@ class Files(QObject):
 def _restore(
     page: Page, shown: Result | None, settings: Settings, notify: Callable[[str], None]
 ) -> Job[Page]:
-    from grainless.batch import restored_page
-    from grainless.restoring.restoration import Restoration
+    from grainless.pipeline.batch import restored_page
+    from grainless.pipeline.restoration import Restoration
 
     job = shown.finish if shown else Restoration(page.picture, settings, notify).run
     return restored_page(page, (yield from job(settings.strengths)))

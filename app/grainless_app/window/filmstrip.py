@@ -96,7 +96,7 @@ class Filmstrip(QListWidget):
 
 
 def _thumbnail(document: Document) -> QImage:
-    from grainless.photos.opening import open_photo
+    from grainless.files.opening import open_photo
 
     photo = document.photo or (document.path and open_photo(document.path))
     assert photo

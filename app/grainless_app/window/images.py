@@ -3,9 +3,9 @@
 import numpy as np
 from PySide6.QtGui import QImage
 
-from grainless.photos.photo import Metadata, Page, Photo
-from grainless.picture import Picture
-from grainless.planes import Pixels
+from grainless.core.picture import Picture
+from grainless.core.planes import Pixels
+from grainless.files.photo import Metadata, Page, Photo
 
 
 def as_image(pixels: Pixels) -> QImage:

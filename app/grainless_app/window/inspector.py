@@ -9,12 +9,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QSpinBox, QVBoxLayout, QWidget
 
-from grainless.photos.opening import open_photo
-from grainless.photos.photo import Photo
-from grainless.picture import Picture
-from grainless.restoring.blend import blend
-from grainless.restoring.tiles import Rect
-from grainless.settings import MAX_NOISE, SCALES
+from grainless.core.picture import Picture
+from grainless.core.settings import MAX_NOISE, SCALES
+from grainless.core.tiles import Rect
+from grainless.files.opening import open_photo
+from grainless.files.photo import Photo
+from grainless.pipeline.blend import blend
 from grainless_app.preview import studies
 from grainless_app.window.documents import Document
 from grainless_app.window.files import PHOTO_FILTER

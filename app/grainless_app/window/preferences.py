@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
+from grainless.core.settings import Settings
+from grainless.files.writing import write_atomically
 from grainless.models.catalog import user_folder
-from grainless.settings import Settings
-from grainless.writing import write_atomically
 
 FORMAT = 1
 _REMEMBERED = ("task", "model", "scale", "strength", "colour_strength")  # a noise level belongs to one photo

@@ -10,11 +10,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 import grainless_resources
-from grainless.errors import GrainlessError
-from grainless.photos.formats import photos_in
-from grainless.photos.photo import Photo
-from grainless.restoring.tiles import Rect
-from grainless.settings import Settings
+from grainless.core.errors import GrainlessError
+from grainless.core.settings import Settings
+from grainless.core.tiles import Rect
+from grainless.files.formats import photos_in
+from grainless.files.photo import Photo
 from grainless_app.preview.results import Original, Result
 from grainless_app.window.documents import Document
 from grainless_app.window.warming import warm_up
@@ -175,7 +175,7 @@ class Session(QObject):
         assert original
 
         def work() -> Generator[Result | float, None, Result]:
-            from grainless.restoring.restoration import Restoration
+            from grainless.pipeline.restoration import Restoration
 
             result = Result(original, Restoration(original.picture, settings, self.noticed.emit))
             yield result
@@ -221,7 +221,7 @@ def _as_people_sort(path: Path) -> list[str]:
 
 
 def _read(photo: Photo | None, path: Path | None, index: int) -> tuple[Photo, Original]:
-    from grainless.photos.opening import open_photo
+    from grainless.files.opening import open_photo
 
     if photo is None:
         assert path

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QStatusBar, QToolButton
 
-from grainless.photos.photo import Page
+from grainless.files.photo import Page
 from grainless_app.window.widgets import Progress, having, label
 
 

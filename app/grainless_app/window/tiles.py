@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 
-from grainless.restoring.tiles import Rect
+from grainless.core.tiles import Rect
 from grainless_app.preview.layers import Layer
 from grainless_app.preview.pyramid import TILE
 from grainless_app.window.images import as_image

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from grainless.planes import Planes, to_pixels
+from grainless.core.planes import Planes, to_pixels
 from grainless_app.window.images import as_image
 from grainless_app.window.plots import base_line, dotted_curve, plot
 from grainless_app.window.theme import ACCENT

@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QDialog, QListWidget, QVBoxLayout, QWidget
 
-from grainless.errors import GrainlessError
-from grainless.jobs import Job
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Job
 from grainless.models.catalog import place_for
 from grainless.training.request import Request
 from grainless_app.window.preferences import Preferences

@@ -4,9 +4,9 @@ from itertools import chain, count
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
+from grainless.core.settings import DEFAULT_MODELS, MAX_NOISE
 from grainless.models.catalog import SPECIALISTS, list_models, place_for
-from grainless.settings import DEFAULT_MODELS, MAX_NOISE
 from grainless.training.request import DAMAGES, PATCH_STEP, SMALLEST_PATCH, UNTRAINED, Request
 from grainless_app.window.widgets import Choice, FolderField, combo, fill, having, label, row
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from grainless.restoring.tiles import Rect
+from grainless.core.tiles import Rect
 
 _MOST_ZOOM = 64
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 import grainless
-from grainless.settings import Settings
+from grainless.core.settings import Settings
 
 _LARGE_LIBRARIES = {"torch": "lib/libtorch_cpu.so", "llvmlite": "binding/libllvmlite.so"}
 
 
 def warm_up(settings: Settings) -> None:
     """Call it on a worker's thread."""
-    import_module("grainless.photos.opening")  # first, so that a photo shows sooner
+    import_module("grainless.files.opening")  # first, so that a photo shows sooner
     if sys.platform == "linux":
         # An import holds the GIL while a library loads. A call through ctypes does not.
         for package, library in _LARGE_LIBRARIES.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 
 _STACK = 16 << 20  # torch overflows the default on macOS
 

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from grainless.damage.chance import (
+from grainless.core.planes import LUMA, Planes, luma, mix_channels
+from grainless.damage.random_fields import (
     blur_response,
     blurred,
     clumped,
@@ -16,7 +17,6 @@ from grainless.damage.chance import (
     tone_weights,
     white_noise,
 )
-from grainless.planes import LUMA, Planes, luma, mix_channels
 
 _TO_YCC = np.array([LUMA, [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _FROM_YCC = np.linalg.inv(_TO_YCC)

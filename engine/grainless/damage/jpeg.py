@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from grainless.damage.chance import log_uniform
-from grainless.planes import Planes, to_pixels, to_planes
-from grainless.resampling import resize
+from grainless.core.planes import Planes, to_pixels, to_planes
+from grainless.core.resampling import resize
+from grainless.damage.random_fields import log_uniform
 
 
 def compress(

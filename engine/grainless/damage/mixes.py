@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from grainless.core.planes import Planes, to_pixels, to_planes
+from grainless.core.resampling import resize
+from grainless.core.settings import MAX_NOISE, SCALES
 from grainless.damage import camera, jpeg, noise
-from grainless.damage.chance import log_uniform, rms
-from grainless.planes import Planes, to_pixels, to_planes
-from grainless.resampling import resize
-from grainless.settings import MAX_NOISE, SCALES
+from grainless.damage.random_fields import log_uniform, rms
 
 Damage = Callable[[Planes, Generator], Planes]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from grainless.damage.chance import clumped, log_uniform, rms, tone_weights, white_noise
-from grainless.planes import Planes, luma
+from grainless.core.planes import Planes, luma
+from grainless.damage.random_fields import clumped, log_uniform, rms, tone_weights, white_noise
 
 
 def gaussian(clean: Planes, sigma: float, rng: Generator) -> Planes:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 from grainless.models.catalog import place_for
 
 SOURCE = "https://raw.githubusercontent.com/cszn/DnCNN/e93b27812d3ff523a3a79d19e5e50d233d7a8d0a/"

@@ -8,10 +8,10 @@ from pathlib import Path
 import platformdirs
 
 import grainless_resources
-from grainless.errors import GrainlessError, about
+from grainless.core.errors import GrainlessError, about
+from grainless.core.settings import DEFAULT_MODELS, ModelName
+from grainless.files.writing import write_atomically
 from grainless.models.record import read_record
-from grainless.settings import DEFAULT_MODELS, ModelName
-from grainless.writing import write_atomically
 
 SUFFIX = ".safetensors"
 SPECIALISTS = "dncnn-s"

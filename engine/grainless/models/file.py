@@ -5,11 +5,11 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
+from grainless.files.writing import write_atomically
 from grainless.models.model import Model
 from grainless.models.record import read_record
-from grainless.networks import NoiseMeter, build_network
-from grainless.writing import write_atomically
+from grainless.networks import NoiseEstimator, build_network
 
 
 def save_model(model: Model, path: Path, compact: bool = False) -> None:
@@ -28,10 +28,10 @@ def read_model(path: Path) -> Model:
         tensors = safetensors.torch.load(path.read_bytes())
         # Loading must not use up the caller's random numbers.
         with torch.random.fork_rng(devices=[]):
-            network, meter = build_network(**record.network), NoiseMeter() if record.meter else None
+            network, meter = build_network(**record.network), NoiseEstimator() if record.meter else None
             model = Model(network, record.tasks, meter, path.stem, record.training)
             if record.specialist:
-                model.specialist, model.judge = build_network(**record.network), NoiseMeter()
+                model.specialist, model.judge = build_network(**record.network), NoiseEstimator()
         model.load_state_dict({name: _widened(tensor) for name, tensor in tensors.items()})
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise GrainlessError(f"{path} is a damaged model file.") from error

@@ -9,10 +9,10 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from grainless.errors import GrainlessError, about
+from grainless.core.errors import GrainlessError, about
+from grainless.core.settings import TASKS
 from grainless.models.model import Model
 from grainless.models.recognise import recognise
-from grainless.settings import TASKS
 
 _WRAPPERS = ("state_dict", "model_state_dict", "params_ema", "params", "model", "net")
 

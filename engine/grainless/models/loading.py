@@ -4,7 +4,8 @@ import copy
 from functools import lru_cache
 from pathlib import Path
 
-from grainless.errors import GrainlessError, about
+from grainless.core.errors import GrainlessError, about
+from grainless.core.settings import ModelName
 from grainless.models.catalog import (
     SPECIALISTS,
     SPECIALISTS_ENTRY,
@@ -16,7 +17,6 @@ from grainless.models.file import read_model, save_model
 from grainless.models.foreign import is_safetensors, read_foreign
 from grainless.models.model import Model
 from grainless.models.record import NoRecordError
-from grainless.settings import ModelName
 
 
 def load_model(model: ModelName) -> Model:

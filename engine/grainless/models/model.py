@@ -6,7 +6,7 @@ from typing import Any
 from torch import nn
 
 from grainless.models.record import Record
-from grainless.networks import Network, NoiseMeter
+from grainless.networks import Network, NoiseEstimator
 
 LEVEL_PER_SCALE = 3 / 255
 """A network that is not told the noise level is told its scale times this, 1 when not upscaling."""
@@ -23,14 +23,14 @@ class Model(nn.Module):
         self,
         network: Network,
         tasks: Sequence[str],
-        meter: NoiseMeter | None = None,
+        meter: NoiseEstimator | None = None,
         name: str = "",
         training_record: Sequence[dict[str, Any]] = (),
     ) -> None:
         super().__init__()
         self.network, self.meter = network, meter
         self.specialist: Network | None = None
-        self.judge: NoiseMeter | None = None
+        self.judge: NoiseEstimator | None = None
         self.tasks, self.name = tuple(tasks), name
         self.training_record = tuple(training_record)
         """One entry for each run that shaped the weights, oldest first."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 from grainless.networks import DnCNN
 from grainless.networks.dncnn import BATCH_NORM_EPS
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
 
 FORMAT = 2
 _KEY = "grainless"

@@ -4,10 +4,10 @@ from typing import Any
 
 from grainless.networks.base import Network
 from grainless.networks.dncnn import DnCNN
-from grainless.networks.meter import NoiseMeter
 from grainless.networks.multiscale import MultiScale
+from grainless.networks.noise_estimator import NoiseEstimator
 
-__all__ = ["DnCNN", "MultiScale", "Network", "NoiseMeter", "build_network"]
+__all__ = ["DnCNN", "MultiScale", "Network", "NoiseEstimator", "build_network"]
 
 _FAMILIES: dict[str, type[Network]] = {"dncnn": DnCNN, "multiscale": MultiScale}
 

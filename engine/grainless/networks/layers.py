@@ -1,6 +1,6 @@
 """The convolutions that the networks are built from.
 
-Each owns the sum and the ReLU that follow it, so that `grainless.fast` can do all in one pass.
+Each owns the sum and the ReLU that follow it, so that `grainless.backends.fast` can do all in one pass.
 """
 
 from typing import Literal

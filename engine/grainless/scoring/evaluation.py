@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from grainless.errors import GrainlessError
-from grainless.jobs import Notify, finish
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Notify, finish
+from grainless.core.picture import Picture
+from grainless.core.planes import Planes, luma, to_planes
+from grainless.core.resampling import resize
+from grainless.core.settings import Settings
 from grainless.models.catalog import SPECIALISTS
 from grainless.models.loading import load_model
-from grainless.picture import Picture
-from grainless.planes import Planes, luma, to_planes
-from grainless.resampling import resize
-from grainless.restoring.restoration import Restoration
+from grainless.pipeline.restoration import Restoration
 from grainless.scoring.metrics import psnr, ssim
 from grainless.scoring.protocol import Trial, damage, rounded, studio_luma
-from grainless.settings import Settings
 from grainless.training.folders import files_in, match_pairs, read_item
 
 

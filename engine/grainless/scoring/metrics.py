@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from grainless.planes import Planes
+from grainless.core.planes import Planes
 
 _WINDOW = 11
 _BAND = 256  # rows scored at a time, so that a large photo needs little memory

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grainless.core.errors import GrainlessError
+from grainless.core.planes import Planes, luma
+from grainless.core.resampling import resize
+from grainless.core.settings import MAX_NOISE
 from grainless.damage.jpeg import compress
 from grainless.damage.noise import gaussian
-from grainless.errors import GrainlessError
-from grainless.planes import Planes, luma
-from grainless.resampling import resize
-from grainless.settings import MAX_NOISE
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,16 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from grainless.backends.devices import choose_device
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Job, Notify, finish
 from grainless.damage.mixes import gaussian_mix
-from grainless.devices import choose_device
-from grainless.errors import GrainlessError
-from grainless.jobs import Job, Notify, finish
 from grainless.models.model import Model
 from grainless.networks import DnCNN
 from grainless.training import folders, samples
-from grainless.training.holding import hold_back
 from grainless.training.plan import Plan
 from grainless.training.trainer import Data, Training
+from grainless.training.validation import hold_back
 
 Curves = dict[str, list[tuple[int, float]]]
 """For each variant, steps and the held-back PSNR after them."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from grainless.errors import GrainlessError
-from grainless.writing import write_atomically
+from grainless.core.errors import GrainlessError
+from grainless.files.writing import write_atomically
 
 FORMAT = 1
 

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grainless.backends.devices import choose_device
+from grainless.backends.threads import core_count
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Job, Notify, finish
+from grainless.core.picture import Picture
+from grainless.core.planes import Pixels, to_planes
+from grainless.core.settings import DEFAULT_MODELS, SCALES, Settings
 from grainless.damage.mixes import MIXES, Mix, gaussian_mix, upscaling_mix
-from grainless.devices import choose_device
-from grainless.errors import GrainlessError
-from grainless.jobs import Job, Notify, finish
 from grainless.models.file import save_model
 from grainless.models.loading import load_model
 from grainless.models.model import Model
 from grainless.networks import build_network
-from grainless.picture import Picture
-from grainless.planes import Pixels, to_planes
-from grainless.restoring.restoration import Restoration
-from grainless.restoring.threads import core_count
-from grainless.settings import DEFAULT_MODELS, SCALES, Settings
+from grainless.pipeline.restoration import Restoration
 from grainless.training import folders, samples
-from grainless.training.holding import hold_back
 from grainless.training.plan import Plan
 from grainless.training.request import PATCH_STEP, UNTRAINED, Request
 from grainless.training.trainer import Data, Training
+from grainless.training.validation import hold_back
 
 _MOST_CORRELATION = 0.15
 

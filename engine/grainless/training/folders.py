@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from grainless.errors import GrainlessError
-from grainless.jobs import Job, Notify
-from grainless.photos.formats import photos_in
-from grainless.photos.opening import open_photo
-from grainless.picture import Picture
-from grainless.planes import Pixels, luma, to_planes
+from grainless.core.errors import GrainlessError
+from grainless.core.jobs import Job, Notify
+from grainless.core.picture import Picture
+from grainless.core.planes import Pixels, luma, to_planes
+from grainless.files.formats import photos_in
+from grainless.files.opening import open_photo
 from grainless.training.request import SMALLEST_PATCH
 
 MEMORY = 600_000_000

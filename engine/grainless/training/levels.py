@@ -6,10 +6,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from grainless.damage.chance import log_uniform, white_noise
+from grainless.core.settings import MAX_NOISE
+from grainless.damage.random_fields import log_uniform, white_noise
 from grainless.models.model import LEVEL_PER_SCALE, Model
-from grainless.settings import MAX_NOISE
-from grainless.training.plan import Doubt
+from grainless.training.plan import LevelError
 from grainless.training.samples import Batch
 
 
@@ -28,7 +28,7 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
 
 @torch.no_grad()
 def misjudged(
-    model: Model, batch: Batch, levels: Tensor, doubt: Doubt, rng: Generator
+    model: Model, batch: Batch, levels: Tensor, doubt: LevelError, rng: Generator
 ) -> tuple[Tensor, Batch]:
     """Levels as the meter or a user might give them, and `batch` with the results then wanted.
 

@@ -9,7 +9,7 @@ _FINISH = 0.8  # the part before the larger patches
 
 
 @dataclass(frozen=True)
-class Doubt:
+class LevelError:
     """How wrong the noise levels are that a network is told, so that it learns to cope."""
 
     usual: float = 0.15
@@ -39,7 +39,7 @@ class Plan:
     live_norm: float = 0.0
     """The part of the run in which batch norms gather statistics. After it they keep them, since those
     of a few patches differ from step to step, and from the ones that a photo is restored with."""
-    doubt: Doubt = Doubt()
+    doubt: LevelError = LevelError()
     symmetric: bool = False
     """Whether the network's weights are tied, as `symmetry` describes. Only for new or tied networks."""
     learns: Literal["all", "network", "meter", "judge"] = "all"

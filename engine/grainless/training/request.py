@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from grainless.errors import GrainlessError
-from grainless.settings import DEFAULT_MODELS, MAX_NOISE
+from grainless.core.errors import GrainlessError
+from grainless.core.settings import DEFAULT_MODELS, MAX_NOISE
 
 DAMAGES = {"camera": "denoise", "gaussian": "denoise", "jpeg": "deblock", "shrink": "upscale"}
 """What can be done to clean images, and the task that undoes it."""

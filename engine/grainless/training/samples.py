@@ -9,10 +9,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from grainless.damage.chance import blurred, log_uniform
+from grainless.core.planes import Pixels, Planes, luma, to_planes
+from grainless.core.resampling import resize
 from grainless.damage.mixes import Mix
-from grainless.planes import Pixels, Planes, luma, to_planes
-from grainless.resampling import resize
+from grainless.damage.random_fields import blurred, log_uniform
 
 
 class Layout(NamedTuple):

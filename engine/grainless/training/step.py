@@ -10,7 +10,7 @@ from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
 from grainless.models.model import Model
-from grainless.networks.meter import FLOOR
+from grainless.networks.noise_estimator import FLOOR
 from grainless.training.levels import auto_levels, misjudged, true_levels
 from grainless.training.plan import Plan
 from grainless.training.samples import Batch

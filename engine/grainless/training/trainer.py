@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from grainless.errors import GrainlessError
+from grainless.core.errors import GrainlessError
+from grainless.core.planes import Planes
 from grainless.models.model import Model
-from grainless.planes import Planes
 from grainless.training.checkpoint import read_checkpoint, save_checkpoint
 from grainless.training.levels import auto_levels
 from grainless.training.plan import Plan
-from grainless.training.restraint import restrained
 from grainless.training.samples import Layout, Source, draw_batch
 from grainless.training.step import Learner, restored, squared_errors
+from grainless.training.weight_averaging import averaged
 
 _CHECKPOINT_SECONDS = 30
 _CHECKS = 20  # scorings of the held-back samples in a run, at most
@@ -178,7 +178,7 @@ class Training:
 
     def _keep_if_best(self) -> float:
         if self.self_supervised:
-            self._candidate, score = restrained(self._model, self._origin, self._score)
+            self._candidate, score = averaged(self._model, self._origin, self._score)
         else:
             score = self._score(self._model)
         if score > self.best_score or self._plan.keeps == "last":

@@ -1,0 +1,1 @@
+"""How a module runs: fast CPU code, plain torch or a GPU, and the fallbacks between them."""

@@ -1,0 +1,46 @@
+"""Memory that is used again. Fresh pages for each layer would cost as much as the layer."""
+
+import threading
+import weakref
+from collections import deque
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from grainless.core.planes import Planes
+
+_ALIGNMENT = 16  # floats in a cache line
+_KEPT = 3 << 25  # floats kept between jobs
+
+_free: list[Planes] = []
+_returned: deque[Planes] = deque()  # a finalizer may run on a thread that holds the lock
+_lock = threading.Lock()
+
+
+def _collect() -> None:
+    while _returned:
+        _free.append(_returned.pop())
+    _free.sort(key=len)
+
+
+def empty(size: int) -> Tensor:
+    """`size` floats, which come back when the tensor and its views are gone."""
+    needed = size + _ALIGNMENT
+    with _lock:
+        _collect()
+        # A new one has room to spare, so that tiles which differ a little can share it.
+        fitting = next((n for n, buffer in enumerate(_free) if needed <= len(buffer) <= 1.5 * needed), None)
+        buffer = np.empty(needed * 9 // 8, np.float32) if fitting is None else _free.pop(fitting)
+    start = -buffer.ctypes.data // 4 % _ALIGNMENT
+    view = buffer[start : start + size]
+    weakref.finalize(view, _returned.append, buffer)
+    return torch.from_numpy(view)
+
+
+def release() -> None:
+    """Give back all but what a small photo needs."""
+    with _lock:
+        _collect()
+        while sum(map(len, _free)) > _KEPT:
+            _free.pop()

@@ -1,0 +1,56 @@
+"""The innermost loop of every fast layer: a block of a matrix product, summed in registers."""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+from grainless.backends.fast.code import Code, Value
+
+
+class Vectors:
+    """A processor's vector registers, and the blocks that fill them."""
+
+    def __init__(self, lanes: int, registers: int) -> None:
+        self.lanes = lanes
+        self._rows = {4: 6, 3: 8, 1: 12} if registers > 16 else {2: 6, 1: 12}  # by vectors across
+
+    def padded(self, channels: int) -> int:
+        return -(-channels // self.lanes) * self.lanes
+
+    def block_for(self, outputs: int) -> int:
+        """How many vectors of these outputs are summed at once."""
+        return next(block for block in self._rows if self.padded(outputs) // self.lanes % block == 0)
+
+    def pack(self, matrices: Tensor) -> Tensor:
+        """N × inputs × outputs, as N × blocks × inputs × the outputs of a block."""
+        block = self.block_for(matrices.shape[2]) * self.lanes
+        return torch.unflatten(matrices, 2, (-1, block)).transpose(1, 2).contiguous()
+
+    def each_block(self, code: Code) -> Iterator[tuple[int, int]]:
+        """Write a branch for each shape of block, taken when the parameter "block" names it."""
+        for block, rows in self._rows.items():
+            with code.when(code.given["block"].equals(block)):
+                yield block, rows
+
+
+def accumulate(
+    code: Code,
+    sums: list[Value],
+    block: int,
+    count: Value,
+    kernels: Value,
+    values: Callable[[Value], list[Value]],
+) -> None:
+    """Add `count` inputs times packed `kernels` to rows of `block` sums.
+
+    `values` gives, for an input's number, where it lies in each row.
+    """
+    lanes = code.vector.count
+    with code.loop(count, sums=sums) as index:
+        start = kernels + index * (block * lanes)
+        weights = [(start + column * lanes).load() for column in range(block)]
+        for row, place in enumerate(values(index)):
+            value = place.load_one()
+            for column, weight in enumerate(weights):
+                sums[row * block + column] += value * weight

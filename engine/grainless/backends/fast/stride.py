@@ -1,0 +1,58 @@
+"""The 2×2 convolutions that halve and double a picture. Each is a plain product over runs of memory."""
+
+from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
+from grainless.backends.fast.product import Vectors, accumulate
+
+
+class Stride:
+    """For each of `height` × `width` places: `runs` runs of `inputs` floats in, one of `outputs` out.
+
+    A place's runs lie in consecutive rows of the source. Rows of the target are `target_row` apart.
+    """
+
+    def __init__(self, vectors: Vectors) -> None:
+        self._lanes = vectors.lanes
+        sizes = ("height", "width", "runs", "inputs", "outputs", "target_row", "block", "adds")
+        self._code = Code(
+            vectors.lanes,
+            **dict.fromkeys(("source", "target", "plus", "kernels", "bias"), POINTER),
+            **dict.fromkeys(sizes, INTEGER),
+        )
+        for block, rows in vectors.each_block(self._code):
+            self._write(block, min(rows, 6))  # each row takes an address register too
+        self.run = self._code.compile()
+        """Takes the parameters above, in that order."""
+
+    def _write(self, block: int, rows: int) -> None:
+        code, given, lanes = self._code, self._code.given, self._lanes
+        width, runs, inputs, outputs = (given[name] for name in ("width", "runs", "inputs", "outputs"))
+        with (
+            code.loop(given["height"]) as y,
+            code.loop(width, step=rows) as first,
+            code.loop(outputs, step=block * lanes) as output,
+        ):
+            # Past the row's end the last place is done again, which is harmless.
+            places = [(first + row < width).choose(first + row, width - 1) for row in range(rows)]
+            offsets = [y * given["target_row"] + x * outputs + output for x in places]
+            addends = [
+                (given["adds"] > 0).choose(given["plus"] + offset, given["target"] + offset)
+                for offset in offsets
+            ]
+            for addend, offset in zip(addends, offsets, strict=True):
+                for column in range(block):
+                    (addend + column * lanes).prefetch()
+                    (given["target"] + offset + column * lanes).prefetch()
+            sums = [(given["bias"] + (output + column * lanes)).load() for column in range(block)] * rows
+            with code.loop(runs, sums=sums) as run:
+                starts = [given["source"] + ((y * runs + run) * width + x) * inputs for x in places]
+                kernels = given["kernels"] + (run * outputs + output) * inputs
+
+                def values(input: Value) -> list[Value]:
+                    (starts[0] + (inputs + input) * rows).prefetch()
+                    return [start + input for start in starts]
+
+                accumulate(code, sums, block, inputs, kernels, values)
+            for index, total in enumerate(sums):
+                row, column = divmod(index, block)
+                addend = (given["adds"] > 0).choose((addends[row] + column * lanes).load(), 0)
+                (given["target"] + offsets[row] + column * lanes).store(total + addend)

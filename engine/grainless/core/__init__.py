@@ -1,0 +1,1 @@
+"""Pictures, settings, jobs and errors: the values that every other layer shares."""

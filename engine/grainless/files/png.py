@@ -1,0 +1,132 @@
+"""PNG files. libvips codes the pixels; the metadata chunks are copied here, byte for byte."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyvips
+
+from grainless.core.settings import check_size
+from grainless.files import profiles
+from grainless.files.exif import parse_exif
+from grainless.files.iptc import as_resource, unwrap_iptc
+from grainless.files.pages import make_page
+from grainless.files.photo import Metadata, Page, Photo
+from grainless.files.vips import blob, image_of, pixels_of
+
+_XMP = b"XML:com.adobe.xmp"
+_RAW_PROFILE = b"Raw profile type "
+TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+_COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
+_LONGEST_TEXT = 1 << 26
+_INCH = 0.0254
+
+
+def read_png(data: bytes, enlargement: int) -> Photo:
+    width, height, bits, colour_type = struct.unpack_from(">IIBB", data, 16)
+    check_size(width * height, enlargement)
+    image = pyvips.Image.pngload_buffer(data, access="sequential", fail_on="truncated", unlimited=True)
+    pixels = pixels_of(image)
+    chunks = list(_chunks(data))
+    metadata = _metadata(chunks, blob(image, "icc-profile-data"), grey=image.bands < 3)
+    bits = bits if colour_type == 0 and image.bands == 1 else 8 * pixels.itemsize
+    is_animated = any(kind == b"acTL" for kind, _ in chunks)
+    # Significant bits are stored scaled up, so the chunk that counts them declares the full range.
+    declared = (0, np.iinfo(pixels.dtype).max) if any(kind == b"sBIT" for kind, _ in chunks) else None
+    page = make_page(pixels, bits, metadata, declared=declared)
+    return Photo((page,), "png", unread=("the animation",) * is_animated)
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    position = 8
+    while position + 12 <= len(data):
+        size, kind = struct.unpack_from(">I4s", data, position)
+        if kind == b"IEND":
+            return
+        if kind not in (b"IDAT", b"fdAT"):
+            yield kind, data[position + 8 : position + 8 + size]
+        position += size + 12
+
+
+def _text(kind: bytes, body: bytes) -> bytes:
+    """A text chunk's value, from what follows its keyword. Empty if that is broken."""
+    compressed = kind == b"zTXt" or (kind == b"iTXt" and body[:1] == b"\1")
+    body = body[2:].split(b"\0", 2)[-1] if kind == b"iTXt" else body[kind == b"zTXt" :]
+    try:
+        return zlib.decompressobj().decompress(body, _LONGEST_TEXT) if compressed else body
+    except zlib.error:
+        return b""
+
+
+def _metadata(chunks: list[tuple[bytes, bytes]], icc: bytes | None, grey: bool) -> Metadata:
+    blocks: dict[bytes, bytes] = {}
+    kept = []
+    for kind, body in chunks:
+        keyword, _, rest = body.partition(b"\0")
+        if kind in TEXT_CHUNKS and keyword == _XMP:
+            blocks[b"xmp"] = _text(kind, rest)
+        elif kind in TEXT_CHUNKS and keyword.startswith(_RAW_PROFILE):
+            digits = b"".join(_text(kind, rest).lstrip().split(b"\n", 2)[-1].split())  # after name and length
+            if not len(digits) % 2 and not digits.translate(None, b"0123456789abcdefABCDEF"):
+                blocks.setdefault(keyword.removeprefix(_RAW_PROFILE).lower(), bytes.fromhex(digits.decode()))
+        elif kind in _COLOUR_CHUNKS or (kind in TEXT_CHUNKS and not keyword.startswith(b"exif:")):
+            kept.append((kind, body))  # ImageMagick's "exif:" copies would go stale
+    by_kind = dict(chunks)
+    exif = parse_exif(by_kind.get(b"eXIf") or blocks.get(b"exif") or blocks.get(b"app1"))
+    dpi = exif.dpi if exif else None
+    if len(physical := by_kind.get(b"pHYs", b"")) == 9 and physical[8] == 1:
+        across, down = (_dpi(per_metre) for per_metre in struct.unpack_from(">II", physical))
+        dpi = (across, down)
+    iptc = unwrap_iptc(blocks.get(b"iptc") or blocks.get(b"8bim"))
+    metadata = Metadata(icc, exif, blocks.get(b"xmp"), iptc, dpi, png_chunks=tuple(kept))
+    implied = None if icc else _implied_profile(by_kind, grey)
+    return replace(metadata, icc=implied, icc_is_implied=True) if implied else metadata
+
+
+def _dpi(per_metre: int) -> float:
+    """Whole dots a metre cannot say 300 dpi exactly, so take the whole number that they stand for."""
+    whole = round(per_metre * _INCH)
+    return whole if round(whole / _INCH) == per_metre else per_metre * _INCH
+
+
+def _implied_profile(chunks: dict[bytes, bytes], grey: bool) -> bytes | None:
+    if len(points := chunks.get(b"cICP", b"")) == 4:
+        return profiles.profile_for_code_points(points[0], points[1], grey)
+    gamma = int.from_bytes(chunks.get(b"gAMA", b"")[:4]) / 1e5 or 1 / 2.2
+    primaries: profiles.Primaries = profiles.SRGB_PRIMARIES
+    if len(stated := chunks.get(b"cHRM", b"")) == 32 and all(values := struct.unpack(">8I", stated)):
+        primaries = tuple(value / 1e5 for value in values)
+    if b"sRGB" in chunks or np.allclose([gamma, *primaries], [1 / 2.2, *profiles.SRGB_PRIMARIES], atol=2e-3):
+        return None
+    return profiles.build_profile(f"Gamma {1 / gamma:.2f}", primaries, lambda v: v ** (1 / gamma), grey)
+
+
+def encode_png(page: Page) -> bytes:
+    metadata, picture = page.metadata, page.picture
+    bits = page.bits if page.bits in (1, 2, 4) else 8 * picture.pixels.itemsize
+    coded: bytes = image_of(picture.pixels).pngsave_buffer(
+        compression=3, filter="paeth", bitdepth=bits, keep="none"
+    )
+    chunks = list(metadata.png_chunks)
+    if metadata.icc and not metadata.icc_is_implied:
+        chunks.append((b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)))
+    if metadata.dpi:
+        per_metre = (min(round(dpi / _INCH), 2**31 - 1) for dpi in metadata.dpi)
+        chunks.append((b"pHYs", struct.pack(">IIB", *per_metre, 1)))
+    if metadata.exif:
+        chunks.append((b"eXIf", metadata.exif.to_bytes()))
+    if metadata.xmp:
+        chunks.append((b"iTXt", _XMP + bytes(5) + metadata.xmp))
+    if metadata.iptc:
+        resource = as_resource(metadata.iptc)
+        text = f"\nIPTC profile\n{len(resource):8d}\n{resource.hex(chr(10), -36)}\n".encode()
+        chunks.append((b"zTXt", _RAW_PROFILE + b"iptc\0\0" + zlib.compress(text)))
+    if metadata.comment:
+        chunks.append((b"tEXt", b"Comment\0" + metadata.comment.replace(b"\0", b"")))
+    written = b"".join(
+        len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4) for kind, body in chunks
+    )
+    # Between the header and the pixels, in place of the resolution that libvips makes up.
+    return b"".join([coded[:33], written, memoryview(coded)[coded.index(b"IDAT", 33) - 4 :]])

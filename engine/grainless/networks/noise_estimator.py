@@ -1,0 +1,62 @@
+"""A tiny network that measures a picture's noise level."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+CROP = 64
+"""The side of the crops that the meter reads."""
+CROPS = 8
+"""How many crops of one picture make one reading."""
+FLOOR = 0.3 / 255
+"""Levels are compared as log(level + FLOOR), so differences far below one grey step count little."""
+
+_SHRINKS = (1, 2, 4)
+_FILTERS = 32
+_CELL = 16
+_WIDTH = 96
+
+
+class NoiseEstimator(nn.Module):
+    """Reads the RMS damage of a picture from a few crops.
+
+    Learned filters give each cell of a crop its energies at three scales. Attention over the
+    cells then lets the flat ones speak for the picture, so that texture is not taken for noise.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.filters = nn.ParameterList(torch.randn(_FILTERS, 3, 4, 4) / 7 for _ in _SHRINKS)
+        self.describe = nn.Sequential(
+            nn.Linear(2 * _FILTERS * len(_SHRINKS) + 3, _WIDTH),
+            nn.SiLU(),
+            nn.Linear(_WIDTH, _WIDTH),
+            nn.SiLU(),
+            nn.Linear(_WIDTH, 2 * _WIDTH),
+        )
+        self.decide = nn.Sequential(nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, 1))
+
+    def forward(self, crops: Tensor) -> Tensor:
+        """From N×crops×C×H×W pixels, grey or colour, N values of log(level + FLOOR)."""
+        pixels = crops.flatten(0, 1).expand(-1, 3, -1, -1) - 0.5
+        pixels = pixels.contiguous(memory_format=torch.channels_last)
+        cells = (max(1, pixels.shape[2] // _CELL), max(1, pixels.shape[3] // _CELL))
+        facts = [functional.adaptive_avg_pool2d(pixels, cells) * 3]
+        for shrink, kernel in zip(_SHRINKS, self.filters, strict=True):
+            answer = functional.conv2d(
+                functional.avg_pool2d(pixels, shrink),
+                kernel - kernel.mean((2, 3), keepdim=True),
+                stride=2 if shrink < 4 else 1,
+            )
+            size = torch.log(functional.adaptive_avg_pool2d(answer.abs(), cells) + 2e-4)
+            energy = torch.log(functional.adaptive_avg_pool2d(answer.square(), cells) + 6e-8) / 2
+            # Noise is close to Gaussian and texture is not, which the second term tells apart.
+            facts += [(size + 4) / 1.5, (energy - size - 0.3) * 4]
+        by_cell = torch.cat(facts, 1).permute(0, 2, 3, 1)
+        value, attention = self.describe(by_cell.reshape(len(crops), -1, by_cell.shape[3])).chunk(2, 2)
+        reading: Tensor = self.decide((value * attention.softmax(1)).sum(1))
+        return reading[:, 0] - 3.5
+
+    def levels(self, crops: Tensor) -> Tensor:
+        """The readings as levels on the 0–1 scale."""
+        return (self.forward(crops).exp() - FLOOR).clamp(0, 1)

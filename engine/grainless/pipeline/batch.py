@@ -1,0 +1,85 @@
+"""Restoring photos from file to file."""
+
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from grainless.core.errors import GrainlessError, about
+from grainless.core.jobs import Job, Notify, as_part
+from grainless.core.settings import Settings
+from grainless.files.opening import open_photo
+from grainless.files.photo import Page, Photo
+from grainless.files.saving import save_photo
+from grainless.files.targets import Pair, check_target, identity
+from grainless.pipeline.restoration import Restoration, Restored
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pair: Pair
+    error: str | None = None
+    """Why nothing was written."""
+    loss: str | None = None
+    """What the written file lacks."""
+    description: str = ""
+
+
+def restored_page(page: Page, restored: Restored) -> Page:
+    enlargement = restored.picture.width // page.picture.width
+    return replace(page, picture=restored.picture, description=restored.description, enlargement=enlargement)
+
+
+def restore_photo(photo: Photo, settings: Settings, notify: Notify) -> Job[Photo]:
+    pages = []
+    for index, page in enumerate(photo.pages):
+        job = Restoration(page.picture, settings, notify).run(settings.strengths)
+        pages.append(restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
+    return replace(photo, pages=tuple(pages))
+
+
+def restore_files(
+    work: Sequence[tuple[Pair, Settings]],
+    notify: Notify,
+    *,
+    overwrite: bool = False,
+    keep_location: bool = True,
+) -> Generator[float | Outcome, None, None]:
+    """Yield the part done, and each file's outcome in turn. A bad file does not stop the rest.
+
+    While one photo is restored, the next is read and the last is written.
+    """
+    inputs = {identity(pair.source) for pair, _ in work}
+
+    def read(pair: Pair, settings: Settings) -> Photo:
+        check_target(pair.target, inputs, overwrite)
+        return open_photo(pair.source, settings.enlargement)
+
+    def write(pair: Pair, photo: Photo) -> Outcome:
+        try:
+            loss = save_photo(photo, pair.target, overwrite=overwrite, keep_location=keep_location)
+        except GrainlessError as error:
+            return Outcome(pair, error=str(error))
+        return Outcome(pair, loss=loss, description=photo.pages[0].description)
+
+    writing: list[Future[Outcome]] = []
+
+    def written() -> Iterator[Outcome]:
+        while writing:
+            yield writing.pop().result()
+
+    with ThreadPoolExecutor(2, "grainless-files") as pool:
+        reading = [pool.submit(read, *item) for item in work[:1]]
+        for index, (pair, settings) in enumerate(work):
+            reading += [pool.submit(read, *item) for item in work[index + 1 : index + 2]]
+            try:
+                photo = reading.pop(0).result()
+                with about(pair.source):
+                    photo = yield from as_part(restore_photo(photo, settings, notify), index, len(work))
+            except GrainlessError as error:
+                yield from written()
+                yield Outcome(pair, error=str(error))
+            else:
+                yield from written()
+                writing.append(pool.submit(write, pair, photo))
+                del photo
+        yield from written()

@@ -1,0 +1,62 @@
+"""Finding a picture's noise level, for Auto, and whether that noise is white."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from grainless.core.picture import Picture
+from grainless.core.settings import DEFAULT_MODELS
+from grainless.models.loading import load_model
+from grainless.models.model import Model
+from grainless.networks import Network
+from grainless.networks.noise_estimator import CROP, CROPS, NoiseEstimator
+
+_READINGS = 25  # at most
+_VERDICTS = 5  # at most
+_PIXELS_A_READING = 100_000
+
+
+def measure_noise(picture: Picture, meter: NoiseEstimator | None = None) -> float:
+    """σ on the 0–255 scale: the median of readings from all over the picture.
+
+    With no `meter`, the default model's is used.
+    """
+    meter = meter or load_model(DEFAULT_MODELS["denoise"]).meter
+    assert meter is not None
+    with torch.inference_mode():
+        levels = [meter.levels(crops) for crops in _readings(picture, _READINGS)]
+    return round(255 * float(torch.cat(levels).quantile(0.5)), 1)
+
+
+def network_for(picture: Picture, model: Model) -> Network:
+    """The model's specialist if its judge finds white noise, and otherwise its usual network."""
+    if model.specialist is None or model.judge is None:
+        return model.network
+    with torch.inference_mode():
+        verdicts = [model.judge(crops) for crops in _readings(picture, _VERDICTS)]
+    return model.specialist if torch.cat(verdicts).quantile(0.5) > 0 else model.network
+
+
+def _readings(picture: Picture, most: int) -> list[Tensor]:
+    """Crops from all over the picture, as the meter reads them. One reading at a time stays in the cache."""
+    rng = np.random.default_rng(0)
+    height, width = min(CROP, picture.height), min(CROP, picture.width)
+    wanted = CROPS * min(most, 3 + picture.height * picture.width // _PIXELS_A_READING)
+    tops = rng.integers(picture.height - height + 1, size=3 * wanted)
+    lefts = rng.integers(picture.width - width + 1, size=3 * wanted)
+    crops = np.stack(
+        [picture.pixels[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
+    )
+
+    # Borders, burnt-out skies and transparent parts hold no noise, and say nothing of the rest.
+    sparse = crops[:, ::4, ::4]
+    blank = (sparse == np.roll(sparse, (1, 1), (1, 2))).all(3).mean((1, 2)) > 0.35
+    if picture.has_alpha:
+        blank |= (sparse[..., -1] == 0).mean((1, 2)) > 0.1
+    chosen = np.flatnonzero(~blank) if not blank.all() else np.arange(wanted)
+    crops = crops[np.resize(chosen, wanted)]
+
+    light = picture.light(crops.reshape(-1, *crops.shape[2:]))[:3].reshape(-1, wanted, height, width)
+    if (height, width) != (CROP, CROP):
+        light = np.pad(light, ((0, 0), (0, 0), (0, CROP - height), (0, CROP - width)), "symmetric")
+    return [part[None] for part in torch.from_numpy(light).transpose(0, 1).split(CROPS)]

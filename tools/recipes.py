@@ -1,0 +1,114 @@
+"""How each bundled model is made. `python tools/train_recipe.py` runs these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from grainless.networks import DnCNN, MultiScale, Network
+from grainless.training.plan import LevelError, Plan
+from widening import coloured
+
+
+@dataclass(frozen=True)
+class Recipe:
+    tasks: tuple[str, ...]
+    start: Callable[[], Network] | str
+    """An untrained network, or the recipe whose network this one starts from."""
+    stages: list[tuple[str, Plan]]
+    """Each names its mix of damage."""
+    grow: Callable[[Any], Network] | None = None
+    """Turns the other recipe's network into this one's shape."""
+    specialist: str | None = None
+    """The recipe whose network the model's judge may choose instead of its own."""
+    bundled: bool = True
+    """If not, it is only a step towards others."""
+
+
+_DENOISE = ("denoise",)
+_meter = partial(Plan, batch=16, crops=8, learns="meter")
+_tied = partial(Plan, symmetric=True)
+_paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
+_white = partial(_tied, batch=8, crops=3, final_patch=96, doubt=LevelError(0.05, 0, 0.025))
+_small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
+
+RECIPES = {
+    "primer": Recipe(
+        _DENOISE,
+        MultiScale,
+        [("white", _tied(steps=7000, learning_rate=1.6e-3, batch=8, crops=2, doubt=LevelError(0.05, 0, 0)))],
+        bundled=False,
+    ),
+    "trunk": Recipe(
+        _DENOISE,
+        "primer",
+        [
+            ("white", _white(steps=30000, seed=1)),
+            ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
+        ],
+        bundled=False,
+    ),
+    "white": Recipe(
+        _DENOISE,
+        "trunk",
+        [
+            (
+                "white on detail",
+                _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, final_patch=128, seed=3),
+            ),
+            (
+                "moderate white",
+                _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, final_patch=128, seed=4),
+            ),
+        ],
+        bundled=False,
+    ),
+    "photo": Recipe(
+        _DENOISE,
+        "trunk",
+        [
+            ("photo", _tied(steps=16000, batch=8, crops=3, final_patch=96, seed=2)),
+            ("photo and photons", _tied(steps=1500, learning_rate=1e-4, batch=8, crops=2, patch=96, seed=3)),
+            ("meter", _meter(steps=6000, learning_rate=3e-3)),
+            ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
+            ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
+            ("meter", _meter(steps=4000, learning_rate=8e-4, seed=3)),
+            ("judge", _meter(steps=1800, learning_rate=2e-3, learns="judge")),
+        ],
+        specialist="white",
+    ),
+    "deblock": Recipe(
+        ("deblock",),
+        "primer",
+        [
+            ("deblock", _small(steps=13000)),
+            ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1)),
+            ("deblock", _small(steps=17000, learning_rate=6e-4, seed=2)),
+        ],
+    ),
+    "upscale": Recipe(
+        ("upscale",),
+        "primer",
+        [("×2 and ×4", _small(steps=13000)), ("×2 and ×4", _small(steps=14000, learning_rate=7e-4, seed=1))],
+    ),
+    "dncnn-s25": Recipe(
+        _DENOISE, DnCNN, [("σ 25", _paper(steps=16000, learning_rate=1.8e-3, live_norm=0.05))]
+    ),
+    "dncnn-s15": Recipe(_DENOISE, "dncnn-s25", [("σ 15", _paper(steps=3000, learning_rate=4e-4, seed=1))]),
+    "dncnn-s50": Recipe(
+        _DENOISE, "dncnn-s25", [("σ 50", _paper(steps=3500, learning_rate=5e-4, patch=48, seed=1))]
+    ),
+    "dncnn-b": Recipe(
+        _DENOISE,
+        partial(DnCNN, depth=20),
+        [("σ 0–55", _paper(steps=16000, learning_rate=1.8e-3, live_norm=0.05))],
+    ),
+    "cdncnn-b": Recipe(
+        _DENOISE, "dncnn-b", [("σ 0–55", _paper(steps=14000, learning_rate=1e-3, seed=1))], grow=coloured
+    ),
+    "dncnn-3": Recipe(
+        ("denoise", "deblock", "upscale"),
+        "dncnn-b",
+        [("threefold", _paper(steps=18000, learning_rate=1e-3, seed=1))],
+    ),
+}
