@@ -15,11 +15,11 @@ from grainless.core.settings import Settings
 from grainless.files.formats import FORMATS, SUFFIXES, default_format, format_named_by, suffix_for
 from grainless.files.photo import Page
 from grainless.files.targets import check_target, identity
-from grainless_app.preview.layers import for_display
-from grainless_app.preview.results import Result
-from grainless_app.window.documents import Document
+from grainless_app.state.documents import Document
+from grainless_app.state.layers import for_display
+from grainless_app.state.preferences import Preferences
+from grainless_app.state.results import Result
 from grainless_app.window.images import as_image, as_photo
-from grainless_app.window.preferences import Preferences
 from grainless_app.window.session import Session
 from grainless_app.window.worker import Ticket, Worker
 

@@ -8,25 +8,25 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QDialog, QMainWindow, QScrollArea, QStackedWidget
 
 import grainless_resources
-from grainless_app.window.canvas import VIEWS
-from grainless_app.window.controls import Controls
-from grainless_app.window.export_dialog import ExportDialog
+from grainless_app.state.preferences import Preferences
+from grainless_app.window.dialogs.export import ExportDialog
+from grainless_app.window.dialogs.models import ModelsDialog
 from grainless_app.window.files import Files, paths_in
-from grainless_app.window.filmstrip import Filmstrip
 from grainless_app.window.menus import build_menus
-from grainless_app.window.models_dialog import ModelsDialog
-from grainless_app.window.preferences import Preferences
+from grainless_app.window.panels.controls import Controls
+from grainless_app.window.panels.filmstrip import Filmstrip
+from grainless_app.window.panels.status import Status
+from grainless_app.window.panels.welcome import Welcome
 from grainless_app.window.session import Session
-from grainless_app.window.stage import Stage
-from grainless_app.window.status import Status
 from grainless_app.window.theme import apply_theme
-from grainless_app.window.welcome import Welcome
+from grainless_app.window.viewer.canvas import VIEWS
+from grainless_app.window.viewer.stage import Stage
 from grainless_app.window.widgets import button, column, confirm, having, row, scrolling, tell
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
-    from grainless_app.window.inspector import Inspector
-    from grainless_app.window.training_dialog import TrainingDialog
+    from grainless_app.window.dialogs.training import TrainingDialog
+    from grainless_app.window.panels.inspector import Inspector
 
 _PANEL_WIDTH = 310
 _INSPECTOR_WIDTH = 270
@@ -78,7 +78,7 @@ class MainWindow(QMainWindow):
 
     @cached_property
     def inspector(self) -> "Inspector":
-        from grainless_app.window.inspector import Inspector
+        from grainless_app.window.panels.inspector import Inspector
 
         inspector = Inspector(self.session, self._errands)
         self.stage.canvas.pointed.connect(inspector.point_at)
@@ -103,7 +103,7 @@ class MainWindow(QMainWindow):
 
     @cached_property
     def training_dialog(self) -> "TrainingDialog":
-        from grainless_app.window.training_dialog import TrainingDialog
+        from grainless_app.window.dialogs.training import TrainingDialog
 
         dialog = TrainingDialog(self, self.preferences, self._trainer)
         dialog.saved.connect(self.controls.reload_models)

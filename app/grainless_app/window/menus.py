@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 import grainless
-from grainless_app.window.canvas import VIEWS, ZOOM_STEP
 from grainless_app.window.theme import THEMES
+from grainless_app.window.viewer.canvas import VIEWS, ZOOM_STEP
 from grainless_app.window.widgets import tell
 
 if TYPE_CHECKING:

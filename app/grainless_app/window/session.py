@@ -15,9 +15,9 @@ from grainless.core.settings import Settings
 from grainless.core.tiles import Rect
 from grainless.files.formats import photos_in
 from grainless.files.photo import Photo
-from grainless_app.preview.results import Original, Result
-from grainless_app.window.documents import Document
-from grainless_app.window.warming import warm_up
+from grainless_app.state.documents import Document
+from grainless_app.state.results import Original, Result
+from grainless_app.state.warming import warm_up
 from grainless_app.window.worker import Ticket, Worker
 
 

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from grainless.models import catalog
 from grainless.models.authors import AUTHORS_MODELS, download_model
-from grainless_app.window.controls import TASK_NAMES
+from grainless_app.window.panels.controls import TASK_NAMES
 from grainless_app.window.widgets import button, confirm, having, label, row
 from grainless_app.window.worker import Worker
 

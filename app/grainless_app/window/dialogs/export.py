@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QListWidget, QVBo
 import grainless_resources
 from grainless.files.formats import FORMATS
 from grainless.files.targets import plan_targets
-from grainless_app.window.preferences import Preferences
+from grainless_app.state.preferences import Preferences
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import FolderField, Progress, button, combo, having, label, row
 from grainless_app.window.worker import Ticket, Worker

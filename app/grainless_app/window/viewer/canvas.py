@@ -13,11 +13,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from grainless_app.preview.layers import Layer
-from grainless_app.window import overlays
+from grainless_app.state.layers import Layer
+from grainless_app.state.viewport import Viewport
 from grainless_app.window.theme import backdrop
-from grainless_app.window.tiles import Tiles
-from grainless_app.window.viewport import Viewport
+from grainless_app.window.viewer import overlays
+from grainless_app.window.viewer.tiles import Tiles
 
 VIEWS = {"wipe": "Wipe", "side": "Side by side", "single": "Single", "removed": "Removed"}
 ZOOM_STEP = 2**0.5

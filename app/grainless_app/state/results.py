@@ -11,7 +11,7 @@ from grainless.core.jobs import Job
 from grainless.core.planes import Pixels
 from grainless.core.tiles import Rect, split
 from grainless.files.photo import Page
-from grainless_app.preview.pyramid import Pyramid, factors_for
+from grainless_app.state.pyramid import Pyramid, factors_for
 
 if TYPE_CHECKING:
     from grainless.pipeline.restoration import Restoration, Restored

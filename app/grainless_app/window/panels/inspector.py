@@ -15,8 +15,8 @@ from grainless.core.tiles import Rect
 from grainless.files.opening import open_photo
 from grainless.files.photo import Photo
 from grainless.pipeline.blend import blend
-from grainless_app.preview import studies
-from grainless_app.window.documents import Document
+from grainless_app.state import studies
+from grainless_app.state.documents import Document
 from grainless_app.window.files import PHOTO_FILTER
 from grainless_app.window.plots import plot
 from grainless_app.window.session import Session

@@ -7,8 +7,8 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QImage, QKeyEvent, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListView, QListWidget, QListWidgetItem
 
-from grainless_app.preview.layers import for_display
-from grainless_app.window.documents import Document
+from grainless_app.state.documents import Document
+from grainless_app.state.layers import for_display
 from grainless_app.window.images import as_image
 from grainless_app.window.session import Session
 from grainless_app.window.worker import Worker

@@ -12,9 +12,9 @@ from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Job
 from grainless.models.catalog import place_for
 from grainless.training.request import Request
-from grainless_app.window.preferences import Preferences
-from grainless_app.window.training_charts import Report, TrainingCharts, reports
-from grainless_app.window.training_form import TrainingForm
+from grainless_app.state.preferences import Preferences
+from grainless_app.window.dialogs.training_charts import Report, TrainingCharts, reports
+from grainless_app.window.dialogs.training_form import TrainingForm
 from grainless_app.window.widgets import Progress, button, confirm, having, label, row, time_left
 from grainless_app.window.worker import Worker
 

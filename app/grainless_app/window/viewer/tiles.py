@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from grainless.core.tiles import Rect
-from grainless_app.preview.layers import Layer
-from grainless_app.preview.pyramid import TILE
+from grainless_app.state.layers import Layer
+from grainless_app.state.pyramid import TILE
+from grainless_app.state.viewport import Viewport
 from grainless_app.window.images import as_image
-from grainless_app.window.viewport import Viewport
 from grainless_app.window.worker import Worker
 
 _CACHED_TILES = 300

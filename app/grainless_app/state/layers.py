@@ -10,7 +10,7 @@ from grainless.core.tiles import Rect
 from grainless.files.photo import Page
 from grainless.files.vips import at_full_range, in_srgb
 from grainless.pipeline.blend import blend, weighted
-from grainless_app.preview.results import Original, Result
+from grainless_app.state.results import Original, Result
 
 AMPLIFICATION = 5
 

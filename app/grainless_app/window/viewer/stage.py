@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QSpinBox, QVBoxLayout, QWidget
 
-from grainless_app.preview.layers import After, Before, Layer, Removed
-from grainless_app.window.canvas import VIEWS, Canvas
+from grainless_app.state.layers import After, Before, Layer, Removed
 from grainless_app.window.session import Session
+from grainless_app.window.viewer.canvas import VIEWS, Canvas
 from grainless_app.window.widgets import Choice, button, having, label, row
 
 

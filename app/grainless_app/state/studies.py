@@ -11,7 +11,7 @@ from grainless.core.picture import Picture
 from grainless.core.planes import Planes, luma
 from grainless.files.photo import Metadata, Page, Photo
 from grainless.pipeline.blend import weighted
-from grainless_app.preview.results import Result
+from grainless_app.state.results import Result
 
 _SAMPLED = 300_000
 _BINS = 61

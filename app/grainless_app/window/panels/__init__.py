@@ -1,0 +1,1 @@
+"""What surrounds the photo in the main window."""
