@@ -19,14 +19,12 @@ class Recipe:
     """Each names its mix of damage."""
     grow: Callable[[Any], Network] | None = None
     """Turns the other recipe's network into this one's shape."""
-    specialist: str | None = None
-    """The recipe whose network the model's judge may choose instead of its own."""
     bundled: bool = True
     """If not, it is only a step towards others."""
 
 
 _DENOISE = ("denoise",)
-_meter = partial(Plan, batch=16, crops=8, learns="meter")
+_estimator = partial(Plan, batch=16, crops=8, learns="noise_estimator")
 _tied = partial(Plan, symmetric=True)
 _paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
 _white = partial(_tied, batch=8, crops=3, final_patch=96, doubt=LevelError(0.05, 0, 0.025))
@@ -69,13 +67,11 @@ RECIPES = {
         [
             ("photo", _tied(steps=16000, batch=8, crops=3, final_patch=96, seed=2)),
             ("photo and photons", _tied(steps=1500, learning_rate=1e-4, batch=8, crops=2, patch=96, seed=3)),
-            ("meter", _meter(steps=6000, learning_rate=3e-3)),
-            ("meter", _meter(steps=5000, learning_rate=1.5e-3, seed=1)),
-            ("meter", _meter(steps=4000, learning_rate=1e-3, seed=2)),
-            ("meter", _meter(steps=4000, learning_rate=8e-4, seed=3)),
-            ("judge", _meter(steps=1800, learning_rate=2e-3, learns="judge")),
+            ("meter", _estimator(steps=6000, learning_rate=3e-3)),
+            ("meter", _estimator(steps=5000, learning_rate=1.5e-3, seed=1)),
+            ("meter", _estimator(steps=4000, learning_rate=1e-3, seed=2)),
+            ("meter", _estimator(steps=4000, learning_rate=8e-4, seed=3)),
         ],
-        specialist="white",
     ),
     "deblock": Recipe(
         ("deblock",),

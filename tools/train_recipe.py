@@ -1,7 +1,6 @@
 """Runs a bundled model's recipe: `python tools/train_recipe.py NAME --data FOLDER`."""
 
 import argparse
-import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,11 +51,8 @@ def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.devi
             continue
         model, data = read_model(results[index - 1]) if index else first(), _data(images, mix)
         torch.manual_seed(0)
-        if plan.learns == "meter":
-            model.meter = model.meter or NoiseEstimator()
-        elif plan.learns == "judge":
-            assert recipe.specialist and model.meter
-            model.specialist, model.judge = baked(recipe.specialist).network, copy.deepcopy(model.meter)
+        if plan.learns == "noise_estimator":
+            model.noise_estimator = model.noise_estimator or NoiseEstimator()
         elif model.training_record:
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
             revive(model, draw_batch(data.training, 64, layout, rng, CPU), TURNS if plan.symmetric else 1)

@@ -80,16 +80,13 @@ def test_clean_images_alone_give_a_model_for_the_damage_chosen(tmp_path, command
     assert load_model(tmp_path / "m").tasks == (task,)
 
 
-@pytest.mark.parametrize(("options", "part"), [((), "network"), (("--sigma", "20"), "specialist")])
-def test_tuning_starts_from_the_network_that_suits_the_images(
-    tmp_path, command, steps, monkeypatch, options, part
-):
+def test_tuning_starts_from_the_default_model(tmp_path, command, steps, monkeypatch):
     write(tmp_path / "clean/a.png", CLEAN)
     steps(2)
     monkeypatch.setattr(Plan, "keeps", property(lambda _: "last", lambda *_: None))
-    command("train", "--clean", tmp_path / "clean", "-o", tmp_path / "m", "--batch", 2, *options)
-    tuned, start = load_model(tmp_path / "m"), getattr(load_model("photo"), part)
-    assert tuned.specialist is None and tuned.meter is not None
+    command("train", "--clean", tmp_path / "clean", "-o", tmp_path / "m", "--batch", 2)
+    tuned, start = load_model(tmp_path / "m"), load_model("photo").network
+    assert tuned.noise_estimator is not None
     assert torch.allclose(tuned.network.tail.weight, start.tail.weight, atol=1e-3)
 
 

@@ -1,4 +1,6 @@
 import copy
+import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -6,9 +8,13 @@ import torch
 
 import grainless
 from grainless.backends import runner
+from grainless.backends.backend import Backend, FastCpu, Gpu
 from grainless.backends.devices import CPU, choose_device
+from grainless.backends.threads import in_parallel
+from grainless.core.tiles import Rect
 from grainless.damage.mixes import MIXES
 from grainless.models.loading import load_model
+from grainless.networks import DnCNN
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import Learner
@@ -35,27 +41,68 @@ def test_a_missing_device_is_named(monkeypatch):
 
 @pytest.fixture
 def restore_with(monkeypatch):
-    """Restores on a pretend GPU, whose answers pass through `fault`, and checks the result."""
-    expected, real = grainless.restore(PIXELS, device="cpu"), runner.prepare
+    """Restores on a stand-in GPU, whose answers pass through `fault`. Gives the warnings."""
+    expected, real = grainless.restore(PIXELS, task="denoise", device="cpu"), Backend.run
 
     def restore(fault, cpu_too=False, half_only=False):
-        def prepare(network, device):
-            forward = real(network, CPU)
-            if device == CPU and not cpu_too:
-                return forward
-            return lambda damaged, level, half: (
-                fault(damaged, forward(damaged, level, False))
-                if half or not half_only
-                else forward(damaged, level, False)
-            )
+        def run(backend, network, damaged, level):
+            with torch.autocast("cpu", enabled=False):
+                answer = real(FastCpu(), network, damaged, level)
+            is_faulty = backend.half or not half_only if isinstance(backend, Gpu) else cpu_too
+            return fault(damaged, answer) if is_faulty else answer
 
-        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-        monkeypatch.setattr(runner, "prepare", prepare)
-        with pytest.warns(UserWarning) as said:
-            assert np.abs(grainless.restore(PIXELS).astype(int) - expected).max() <= 1
+        monkeypatch.setattr(runner, "backend_for", lambda network, device, half: Gpu(CPU, half))
+        monkeypatch.setattr(Backend, "run", run)
+        with warnings.catch_warnings(record=True, action="always") as said:
+            assert np.abs(grainless.restore(PIXELS, task="denoise").astype(int) - expected).max() <= 1
         return [str(warning.message) for warning in said]
 
     return restore
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        RuntimeError("CUDA error: no kernel image is available for execution on the device\nFor debugging"),
+        NotImplementedError("The operator is not implemented for the MPS device"),
+        AssertionError("Torch not compiled with CUDA enabled"),
+        TypeError("Cannot convert a MPS Tensor to float64"),
+    ],
+)
+def test_any_failure_of_a_gpu_falls_back_with_one_warning(restore_with, error):
+    def fault(damaged, residual):
+        raise error
+
+    (said,) = restore_with(fault)
+    assert str(error).splitlines()[0] in said and "the CPU has taken over" in said
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the CUDA device here works")
+def test_a_gpu_that_cannot_be_reached_falls_back(monkeypatch):
+    expected = grainless.restore(PIXELS, task="denoise", device="cpu")
+    monkeypatch.setattr(runner, "backend_for", lambda *_: Gpu(torch.device("cuda")))
+    with pytest.warns(UserWarning, match="the CPU has taken over") as said:
+        assert np.abs(grainless.restore(PIXELS, task="denoise").astype(int) - expected).max() <= 1
+    assert len(said) == 1
+
+
+def test_one_thread_drives_the_gpu_whoever_asks(monkeypatch):
+    drivers = set()
+
+    class Watched(DnCNN):
+        def forward(self, damaged, level):
+            drivers.add(threading.get_ident())
+            return super().forward(damaged, level)
+
+    def restore(_):
+        gpu = runner.Runner(Watched(1, 3, 4), CPU, pytest.fail, False)
+        gpu.residual(np.full((1, 1, 32, 32), 0.5, np.float32), Rect(0, 0, 32, 32), 0.1)
+        together.wait(30)
+
+    monkeypatch.setattr(runner, "backend_for", lambda *_: Gpu(CPU))
+    together = threading.Barrier(3)
+    list(in_parallel(restore, range(3), 3))
+    assert len(drivers) == 1
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
@@ -66,8 +113,8 @@ def test_a_full_gpu_gets_smaller_tiles_and_then_the_cpu(restore_with, error, roo
             raise error
         return residual
 
-    said = restore_with(fault)
-    assert "smaller tiles" in said[0] and last_word in said[-1]
+    (said,) = restore_with(fault)
+    assert last_word in said
 
 
 BROKEN = [
@@ -78,8 +125,8 @@ BROKEN = [
 
 @pytest.mark.parametrize(("fault", "cause"), BROKEN)
 def test_a_broken_answer_from_the_gpu_is_done_again_on_the_cpu(restore_with, fault, cause):
-    first, last = restore_with(fault)
-    assert "full precision" in first and cause in last and "CPU" in last
+    (said,) = restore_with(fault)
+    assert cause in said and "CPU" in said
 
 
 @pytest.mark.parametrize(("fault", "cause"), BROKEN)

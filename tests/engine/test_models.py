@@ -169,12 +169,6 @@ def test_a_model_file_of_format_1_opens(tmp_path):
     assert np.allclose(grainless.restore(np.full((4, 4), 0.8), model=tmp_path / "old"), 0.6, atol=1e-3)
 
 
-def test_a_model_keeps_its_specialist_when_it_is_imported():
-    imported, photo = load_model(import_model(catalog.find_model("photo"), "copy")), load_model("photo")
-    assert imported.record == photo.record and imported.specialist is not None
-    assert all(map(torch.equal, imported.state_dict().values(), photo.state_dict().values()))
-
-
 def test_models_are_imported_listed_renamed_and_removed(tmp_path, command):
     torch.save(stack(3, 3).state_dict(), path := tmp_path / "theirs.pth")
     expected = grainless.restore(PIXELS, model=path)
@@ -196,7 +190,7 @@ def test_a_name_cannot_leave_the_folder_or_shadow_a_model(name):
 
 def test_a_users_model_keeps_a_name_that_a_later_release_bundles(tmp_path, home, command):
     own = saved(home / "models" / "dncnn-b.safetensors", small_dncnn())
-    assert catalog.find_model("dncnn-b") == own
+    assert catalog.find_model("dncnn-b").path == own
     assert command("models", "rename", "dncnn-b", "mine")[0] == 0
     assert load_model("dncnn-b").network.shape["depth"] == 20
 

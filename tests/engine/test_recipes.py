@@ -27,13 +27,12 @@ def test_a_recipe_runs_from_images_to_a_model_and_only_once(tmp_path, monkeypatc
     first = Recipe(("denoise",), lambda: MultiScale([16, 16], [1, 1]), [("white", Plan(**brief))])
     monkeypatch.setitem(RECIPES, "first", first)
     stages = [
-        (mix, Plan(**brief, learns=part))
-        for mix, part in (("photo", "all"), ("meter", "meter"), ("meter", "judge"))
+        (mix, Plan(**brief, learns=part)) for mix, part in (("photo", "all"), ("meter", "noise_estimator"))
     ]
-    recipe, said = Recipe(("denoise",), "first", stages, specialist="first"), []
+    recipe, said = Recipe(("denoise",), "first", stages), []
     model = read_model(bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, said.append))
-    assert model.meter is not None and model.specialist is not None and model.tasks == ("denoise",)
-    assert said[0].startswith("first stage 1") and said[-1].startswith("tiny stage 3")
+    assert model.noise_estimator is not None and model.tasks == ("denoise",)
+    assert said[0].startswith("first stage 1") and said[-1].startswith("tiny stage 2")
     bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, pytest.fail)
 
 

@@ -13,12 +13,10 @@ from PIL import Image
 import grainless
 import grainless_resources
 from grainless import GrainlessError
-from grainless.core.picture import Picture
 from grainless.core.planes import LUMA
 from grainless.core.tiles import Rect, split
 from grainless.models.loading import load_model
 from grainless.networks import DnCNN, MultiScale
-from grainless.pipeline.noise_level import network_for
 from scenes import noisy, psnr, read, saved, scene, small_dncnn
 
 CLEAN = scene()
@@ -50,7 +48,7 @@ def test_tiles_cover_a_picture_exactly_once(height, width, side, alignment, thre
 def test_tiles_agree_with_torch_on_the_whole_picture(models, monkeypatch, name, family, tolerance):
     model, pixels = models.get(name, name), noisy(scene(264, 328), 40).astype(np.float32) / 255
     with torch.no_grad():
-        residual = network_for(Picture.from_array(pixels), load_model(model))(
+        residual = load_model(model).network(
             torch.tensor(pixels).permute(2, 0, 1)[None], torch.tensor([40 / 255])
         )
     monkeypatch.setattr(family, "tile", 100)
@@ -96,12 +94,6 @@ def test_black_and_white_pictures_stay_so(task, value):
 def test_noise_is_removed_in_colour_and_in_grey():
     assert psnr(grainless.restore(NOISY), CLEAN) > psnr(NOISY, CLEAN) + 10
     assert psnr(grainless.restore(NOISY[..., 1]), CLEAN[..., 1]) > psnr(NOISY, CLEAN) + 8
-
-
-def test_white_noise_goes_to_the_specialist_and_camera_noise_does_not():
-    model = load_model("photo")
-    assert network_for(Picture.from_array(NOISY), model) is model.specialist
-    assert network_for(Picture.from_array(read(grainless_resources.SAMPLE)), model) is model.network
 
 
 @pytest.mark.parametrize("channels", [1, 3])

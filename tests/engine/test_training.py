@@ -13,7 +13,7 @@ from grainless.backends.devices import CPU
 from grainless.core.jobs import finish
 from grainless.damage.mixes import MIXES, gaussian_mix
 from grainless.models.model import Model
-from grainless.networks import DnCNN, MultiScale
+from grainless.networks import DnCNN, MultiScale, NoiseEstimator
 from grainless.training import folders
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
@@ -127,6 +127,33 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
         model, Data(source, source, "scenes", "0", checks=4), Plan(steps=10, crops=1, patch=32), CPU, state
     )
     assert [progress.step for progress in run.run()] == [5, 6, 7, 8, 9, 10]
+
+
+@pytest.mark.parametrize("widths", [[16, 16], [8, 24]])
+def test_a_checkpoint_of_format_1_resumes_though_its_base_was_trained_again(tmp_path, widths):
+    source = damaging(PICTURES[:1], gaussian_mix(25, 25))
+    data, plan = Data(source, source, "scenes", "0", checks=4), Plan(steps=4, crops=1, patch=64, keeps="last")
+
+    def run_from(widths, **estimator):
+        base = Model(MultiScale(widths, [1, 1]), ["denoise"], NoiseEstimator(**estimator), "photo")
+        return Training(base, data, plan, CPU, tmp_path / "state")
+
+    def one_step(run):
+        with closing(run.run()) as steps:
+            return next(steps).step
+
+    one_step(first := run_from([16, 16]))
+    saved = torch.load(tmp_path / "state")
+    state = {name: part for name, part in saved["state"].items() if name not in ("shapes", "first_weights")}
+    for part in ("weights", "best_weights"):
+        state[part] = {name.replace("noise_estimator.", "meter."): w for name, w in state[part].items()}
+    job = "photo {'family': 'multiscale', 'widths': [16, 16], 'blocks': [1, 1]} scenes 0"
+    torch.save({"format": 1, "job": job, "state": state}, tmp_path / "state")
+
+    resumed = run_from(widths, width=32)
+    before, after = (run.best_model().state_dict() for run in (first, resumed))
+    assert before.keys() == after.keys() and all(torch.equal(before[name], after[name]) for name in before)
+    assert one_step(resumed) == 2 and one_step(run_from(widths, width=32)) == 3
 
 
 @pytest.mark.parametrize("live_norm", [0, 1])

@@ -23,6 +23,8 @@ def choose_device(choice: str = "auto") -> torch.device:
     return torch.device(choice)
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    # MPS raises a plain RuntimeError.
-    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error).lower()
+def is_out_of_memory(error: Exception) -> bool:
+    # MPS, and torch on the CPU, raise a plain RuntimeError.
+    said = str(error).lower()
+    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(sign in said for sign in signs)

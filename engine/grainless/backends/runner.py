@@ -1,4 +1,4 @@
-"""Running a network on a device, and falling back when that device fails."""
+"""Running a network on tiles, and falling back when a backend fails."""
 
 import math
 import threading
@@ -7,117 +7,161 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from grainless.backends.devices import CPU, is_out_of_memory
-from grainless.backends.preparing import prepare
+from grainless.backends.backend import Backend, FastCpu, Gpu, backend_for
+from grainless.backends.devices import is_out_of_memory
 from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Notify
 from grainless.core.planes import Planes
+from grainless.core.resampling import resize
 from grainless.core.tiles import Rect, split
 from grainless.networks import Network
 
-_GPU_TILE = 1536
-_GPU_THREADS = 2  # one tile is made ready and sent while another runs
-_FULL_TILES = 4  # on the CPU, the memory of this many is shared out among any more threads
 _SMALLEST_TILE = 64
+_SLACK = 2  # times the area of a backend's tile. A larger one is cut up, to bound the memory.
 
 
 @dataclass(frozen=True)
 class _Way:
-    device: torch.device
-    half: bool = False
-    tile: int | None = None
-    """The side of the pieces that each planned tile is cut into, if it is."""
+    backend: Backend
+    side: int | None = None
+    """Of the pieces that tiles are cut into, once the backend's own have proved too large."""
+    warning: str | None = None
 
 
 class Runner:
     """Several threads may use it at once.
 
-    Out of memory, it tries smaller tiles and then the CPU. After a broken answer, it tries full
-    precision and then the CPU.
+    A GPU that runs out of memory gets smaller tiles. After any other failure, half precision gives way
+    to full, a GPU to the CPU, and the fast layers to torch's. One warning names the way that then worked.
     """
 
     def __init__(self, network: Network, device: torch.device, notify: Notify, allows_half: bool) -> None:
         self._network, self._notify = network, notify
-        self._way = _Way(device, half=allows_half and device.type == "cuda")
+        self._way = self._announced = _Way(backend_for(network, device, allows_half))
         self._lock = threading.Lock()
 
     @property
     def device(self) -> torch.device:
-        return self._way.device
+        return self._way.backend.device
+
+    def threads(self, cores: int) -> int:
+        """How many tiles to work on at once."""
+        return self._way.backend.threads(cores)
+
+    def tile_side(self, cores: int) -> int:
+        """In the pixels that the network reads."""
+        return self._way.backend.tile_side(self._network, cores)
 
     def plan(self, area: Rect, cores: int) -> tuple[list[Rect], int]:
         """The tiles to cut `area` into, and how many of them to work on at once."""
-        network = self._network
-        if self.device == CPU:
-            threads = cores
-            side = round(network.tile * min(1, _FULL_TILES / threads) ** 0.5)
-            tiles = split(area, side, network.alignment, network.margin, threads)
-        else:
-            tiles, threads = split(area, _GPU_TILE, network.alignment, network.margin), _GPU_THREADS
+        network, threads = self._network, self.threads(cores)
+        at_once = 1 if isinstance(self._way.backend, Gpu) else threads
+        tiles = split(area, self.tile_side(cores), network.alignment, network.margin, at_once)
         return tiles, min(threads, len(tiles))
 
-    def residual(self, damaged: Planes, keep: Rect, level: float) -> Planes:
-        """The `keep` part of the residual of N×C×H×W pictures, whose rest is margin."""
-        on_cpu = _Way(CPU, tile=self._network.tile)
+    def residual(self, damaged: Planes, keep: Rect, level: float, scale: int = 1) -> Planes:
+        """What the network removes from the `keep` part of N×C×H×W pictures, whose rest is margin.
+
+        `scale` is for a network that enlarges by itself. The residual is then that of the bicubic
+        enlargement by `scale`, whatever the network's own is.
+        """
         while True:
             way = self._way
             try:
-                residual = self._run(way, damaged, keep, level)
-            except RuntimeError as error:
-                if way.device == CPU or not is_out_of_memory(error):
-                    raise
-                side = (way.tile or math.isqrt(keep.area)) // 2
-                if side >= _SMALLEST_TILE:
-                    remedy = f"it is using smaller tiles, of {side} pixels"
-                    self._change(way, replace(way, tile=side), f"The GPU ran out of memory, so {remedy}.")
-                else:
-                    self._change(way, on_cpu, "The GPU ran out of memory, so the CPU has taken over.")
+                residual = self._in_pieces(way, damaged, keep, level, scale)
+                fault = _fault(damaged[:, :, *keep.slices], residual, scale)
+            except Exception as error:  # a driver or a compiler can fail in any way
+                self._change(way, _after_error(way, error, keep))
                 continue
-            fault = _fault(damaged[:, :, *keep.slices], residual)
             if fault is None:
+                self._announce(way)
                 return residual
-            if way.device == CPU:
+            if not isinstance(way.backend, Gpu):
                 raise GrainlessError(f"The model gave {fault}. Try another model.")
-            if way.half:
-                self._change(
-                    way, replace(way, half=False), f"The GPU gave {fault}, so it is using full precision."
-                )
-            else:
-                self._change(way, on_cpu, f"The GPU gave {fault}, so the CPU has taken over.")
+            backend, remedy = way.backend.fallback()
+            self._change(way, _Way(backend, way.side, f"The GPU gave {fault}, so {remedy}."))
 
-    def _change(self, failed: _Way, way: _Way, message: str) -> None:
+    def _change(self, failed: _Way, way: _Way) -> None:
         with self._lock:
             if self._way is failed:  # or another thread has already moved on from it
                 self._way = way
-                self._notify(message)
 
-    def _run(self, way: _Way, damaged: Planes, keep: Rect, level: float) -> Planes:
-        network, forward = self._network, prepare(self._network, way.device)
+    def _announce(self, way: _Way) -> None:
+        with self._lock:
+            if way.warning and way is self._way and way is not self._announced:
+                self._announced = way
+                self._notify(way.warning)
 
-        def run(tile: Rect) -> Planes:
-            read = tile.grown(network.margin) & Rect(0, 0, *damaged.shape[2:])
-            part = damaged[:, :, *read.slices]
-            below, beside = -read.height % network.alignment, -read.width % network.alignment
-            if below or beside:
-                channels_last = part.transpose(0, 2, 3, 1)
-                part = np.pad(channels_last, ((0, 0), (0, below), (0, beside), (0, 0)), "reflect").transpose(
-                    0, 3, 1, 2
-                )
-            return forward(torch.from_numpy(part), level, way.half).numpy()[:, :, *tile.inside(read).slices]
-
-        if way.tile is None:
-            return run(keep)
-        residual = np.empty_like(damaged[:, :, *keep.slices])
-        for tile in split(keep, way.tile, network.alignment, network.margin):
-            residual[:, :, *tile.inside(keep).slices] = run(tile)
+    def _in_pieces(self, way: _Way, damaged: Planes, keep: Rect, level: float, scale: int) -> Planes:
+        network = self._network
+        side = way.side or way.backend.tile_side(network, 1)
+        if keep.area <= side**2 * (1 if way.side else _SLACK):
+            return self._piece(way.backend, damaged, keep, level, scale)
+        whole = keep.enlarged(scale)
+        residual = np.empty((*damaged.shape[:2], whole.height, whole.width), np.float32)
+        for piece in split(keep, side, network.alignment, network.margin):
+            place = piece.enlarged(scale).inside(whole)
+            residual[:, :, *place.slices] = self._piece(way.backend, damaged, piece, level, scale)
         return residual
 
+    def _piece(self, backend: Backend, damaged: Planes, keep: Rect, level: float, scale: int) -> Planes:
+        network, step = self._network, self._network.alignment
+        read = keep.grown(network.margin).shrunk(step).enlarged(step) & Rect(0, 0, *damaged.shape[2:])
+        part = damaged[:, :, *read.slices]
+        if network.gives_picture:
+            part = part.clip(0, 1)  # what lies beyond stays in the result, as the residual has none of it
+        answer = backend.run(network, torch.from_numpy(_padded(part, step)), level).numpy()
+        answer = answer[:, :, : read.height * network.scale, : read.width * network.scale]
+        kept = keep.inside(read).enlarged(scale).slices
+        if not network.gives_picture:
+            return answer[:, :, *kept]
+        size = read.height * scale, read.width * scale
+        return _resized(part, size)[:, :, *kept] - _resized(answer, size)[:, :, *kept]
 
-def _fault(damaged: Planes, residual: Planes) -> str | None:
+
+def _padded(pictures: Planes, multiple: int) -> Planes:
+    below, beside = (-length % multiple for length in pictures.shape[2:])
+    if not (below or beside):
+        return pictures
+    channels_last = np.pad(
+        pictures.transpose(0, 2, 3, 1), ((0, 0), (0, below), (0, beside), (0, 0)), "reflect"
+    )
+    return channels_last.transpose(0, 3, 1, 2)
+
+
+def _resized(pictures: Planes, size: tuple[int, int]) -> Planes:
+    resized = [resize(planes, *size) for planes in pictures]
+    return resized[0][None] if len(resized) == 1 else np.stack(resized)
+
+
+def _after_error(way: _Way, error: Exception, keep: Rect) -> _Way:
+    """The next way to try. With none left, the error is raised."""
+    is_gpu = isinstance(way.backend, Gpu)
+    if is_out_of_memory(error):
+        if not is_gpu:
+            raise MemoryError from error
+        side = min(way.side or math.inf, math.isqrt(keep.area)) // 2
+        if side < _SMALLEST_TILE:
+            return _Way(FastCpu(), None, "The GPU ran out of memory, so the CPU has taken over.")
+        warning = f"The GPU ran out of memory, so it is using smaller tiles, of {side} pixels."
+        return replace(way, side=int(side), warning=warning)
+    cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    fallback = way.backend.fallback()
+    if fallback is None:
+        raise GrainlessError(f"The model could not be run ({cause}). Try another model.") from error
+    backend, remedy = fallback
+    return _Way(backend, None, f"The {'GPU' if is_gpu else 'fast code'} failed ({cause}), so {remedy}.")
+
+
+def _fault(damaged: Planes, residual: Planes, scale: int) -> str | None:
     if not torch.from_numpy(residual).sum().isfinite():
         return "values that are not numbers"
-    before = damaged[:, :, ::4, ::4]
-    if before.size > 16 and (before - residual[:, :, ::4, ::4]).max() < 0.5 / 255:
+    before, removed = (
+        damaged[:, :, ::4, ::4],
+        residual[:, :, scale // 2 :: 4 * scale, scale // 2 :: 4 * scale],
+    )
+    left = (before - removed).max() if scale == 1 else abs(before.mean() - removed.mean())
+    if before.size > 16 and left < 0.5 / 255:
         # Noise on true black is the exception: about half of it lies at or below zero.
         was_lit = before.mean() > 0.15 or (before > 4 / 255).mean() > 0.75
         return "a black picture" if was_lit else None

@@ -1,4 +1,4 @@
-"""Working on several tiles at once, one to a core."""
+"""Working on several tiles at once, one to a core, and keeping a GPU to one thread."""
 
 import threading
 from collections.abc import Callable, Generator, Iterable
@@ -30,6 +30,20 @@ def _take_one_core() -> None:
         other = threading.Thread(target=torch.set_num_threads, args=(usual,))
         other.start()
         other.join()
+
+
+def on_one_core(work: Callable[[], Result]) -> Result:
+    """Do `work` as a tile is done."""
+    with ThreadPoolExecutor(1, "grainless-tiles", _take_one_core) as pool:
+        return pool.submit(work).result()
+
+
+_gpu_thread = ThreadPoolExecutor(1, "grainless-gpu")
+
+
+def on_gpu_thread(work: Callable[[], Result]) -> Result:
+    """Do `work` on the one thread that drives the GPU. Two at once can crash torch on Apple's."""
+    return _gpu_thread.submit(work).result()
 
 
 def in_parallel(

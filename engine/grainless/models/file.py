@@ -9,7 +9,7 @@ from grainless.core.errors import GrainlessError
 from grainless.files.writing import write_atomically
 from grainless.models.model import Model
 from grainless.models.record import read_record
-from grainless.networks import NoiseEstimator, build_network
+from grainless.models.stored import Stored
 
 
 def save_model(model: Model, path: Path, compact: bool = False) -> None:
@@ -21,23 +21,17 @@ def save_model(model: Model, path: Path, compact: bool = False) -> None:
     write_atomically(path, safetensors.torch.save(tensors, model.record.as_metadata()))
 
 
-def read_model(path: Path) -> Model:
-    record = read_record(path)
+def read_model(path: Path, second: bool = False) -> Model:
+    """With `second`, the white-noise network of a file that holds two."""
+    stored, record = Stored(path, second), read_record(path)
+    # Widened by NumPy, since torch's own conversion fails where /proc is not mounted, as in a chroot.
+    tensors = {
+        name: torch.from_numpy(array.astype("float32") if array.dtype == "float16" else array)
+        for name, array in stored.weights().items()
+    }
     try:
-        # From bytes, so that the file is not left mapped, and can be replaced or removed.
-        tensors = safetensors.torch.load(path.read_bytes())
-        # Loading must not use up the caller's random numbers.
-        with torch.random.fork_rng(devices=[]):
-            network, meter = build_network(**record.network), NoiseEstimator() if record.meter else None
-            model = Model(network, record.tasks, meter, path.stem, record.training)
-            if record.specialist:
-                model.specialist, model.judge = build_network(**record.network), NoiseEstimator()
-        model.load_state_dict({name: _widened(tensor) for name, tensor in tensors.items()})
-    except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        model = Model.from_record(record, stored.name)
+        model.load_state_dict(tensors)
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise GrainlessError(f"{path} is a damaged model file.") from error
     return model.eval()
-
-
-def _widened(tensor: torch.Tensor) -> torch.Tensor:
-    """By NumPy, since torch's own conversion fails where /proc is not mounted, as in a chroot."""
-    return torch.from_numpy(tensor.numpy().astype("float32")) if tensor.dtype == torch.float16 else tensor

@@ -9,8 +9,11 @@ from safetensors import SafetensorError, safe_open
 
 from grainless.core.errors import GrainlessError
 
-FORMAT = 2
+FORMAT = 3
 _KEY = "grainless"
+
+EARLY_NOISE_ESTIMATOR = {"shrinks": [1, 2, 4], "filters": 32, "width": 96}
+"""The shape of every noise estimator in files from before that shape was recorded."""
 
 
 class NoRecordError(GrainlessError):
@@ -21,16 +24,20 @@ class NoRecordError(GrainlessError):
 class Record:
     network: dict[str, Any]
     """The arguments of `build_network`."""
-    meter: bool
+    noise_estimator: dict[str, Any] | None
+    """The arguments of `NoiseEstimator`, if the model has one."""
     tasks: tuple[str, ...]
     training: tuple[dict[str, Any], ...]
-    specialist: bool = False
-    """Whether there is a second network, and a judge. Format 1 never has them."""
+
+    @property
+    def raw_only(self) -> bool:
+        """Whether the network reads a sensor's own values, which only a RAW file has."""
+        return bool(self.network["family"] == "raw")
 
     @property
     def takes_noise(self) -> bool:
         """Whether the network is told how noisy the picture is."""
-        takes_level = self.network["family"] == "multiscale" or self.network["takes_level"]
+        takes_level = self.network["family"] in ("multiscale", "raw") or self.network["takes_level"]
         return bool(takes_level) and "denoise" in self.tasks
 
     @property
@@ -53,9 +60,10 @@ def read_record(path: Path) -> Record:
         saved = json.loads(text)
         if saved["format"] > FORMAT:
             raise GrainlessError(f"{path} was made by a newer Grainless. Update to open it.")
+        if saved["format"] < 3:
+            saved["noise_estimator"] = dict(EARLY_NOISE_ESTIMATOR) if saved["meter"] else None
         runs = tuple(dict(run) for run in saved["training"])
-        specialist = saved["format"] > 1 and saved["specialist"]
-        record = Record(saved["network"], saved["meter"], tuple(saved["tasks"]), runs, specialist)
+        record = Record(saved["network"], saved["noise_estimator"], tuple(saved["tasks"]), runs)
         _ = record.takes_noise
     except GrainlessError:
         raise

@@ -1,4 +1,4 @@
-"""The two families of restoring networks, and the noise meter."""
+"""The two families of restoring networks, and the noise estimator."""
 
 from typing import Any
 

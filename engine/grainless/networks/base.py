@@ -1,4 +1,4 @@
-"""What the trainer and the restorer may assume of a network."""
+"""What a network takes and gives. The trainer, the backends and the pipeline assume nothing else."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ from torch import Tensor, nn
 
 
 class Network(nn.Module):
-    """A residual learner: the restored picture is `damaged - network(damaged, level)`.
+    """By default a residual learner: the restored picture is `damaged - network(damaged, level)`.
 
-    Pictures are N×C×H×W on the 0–1 scale. `level` holds N noise levels on the same scale.
+    Pictures are N×C×H×W on the 0–1 scale. `level` holds N noise levels on the same scale. Lengths are
+    in the pixels that the network reads.
     """
 
     channels: int
@@ -19,6 +20,12 @@ class Network(nn.Module):
     """The side of a tile on the CPU. Larger ones waste less on margins, but need more memory."""
     alignment: int = 1
     """Heights, widths and tile corners are multiples of this."""
+    gives_picture: bool = False
+    """Whether the answer is the restored picture. Such a network knows only values from 0 to 1."""
+    scale: int = 1
+    """How many times wider the answer is. Over 1 only where it is the picture."""
+    supports_half: bool = True
+    """Whether a GPU may run it in 16 bits."""
     shape: dict[str, Any]
     """The arguments of `build_network` that make this network again."""
 
@@ -26,8 +33,8 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def working_scale(self, scale: int) -> int:
-        """The enlargement that this network should see, for a result enlarged by `scale`."""
-        return scale
+        """The bicubic enlargement that this network should see, for a result enlarged by `scale`."""
+        return scale if self.scale == 1 else 1
 
     def for_inference(self) -> "Network":
         """The same function in the form that runs fastest. It may share weights with this one."""

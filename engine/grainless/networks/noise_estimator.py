@@ -1,20 +1,19 @@
 """A tiny network that measures a picture's noise level."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 CROP = 64
-"""The side of the crops that the meter reads."""
+"""The side of the crops that the estimator reads."""
 CROPS = 8
 """How many crops of one picture make one reading."""
 FLOOR = 0.3 / 255
 """Levels are compared as log(level + FLOOR), so differences far below one grey step count little."""
 
-_SHRINKS = (1, 2, 4)
-_FILTERS = 32
 _CELL = 16
-_WIDTH = 96
 
 
 class NoiseEstimator(nn.Module):
@@ -24,17 +23,20 @@ class NoiseEstimator(nn.Module):
     cells then lets the flat ones speak for the picture, so that texture is not taken for noise.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, shrinks: Sequence[int] = (1, 2, 4), filters: int = 32, width: int = 96) -> None:
         super().__init__()
-        self.filters = nn.ParameterList(torch.randn(_FILTERS, 3, 4, 4) / 7 for _ in _SHRINKS)
+        self.shape = {"shrinks": list(shrinks), "filters": filters, "width": width}
+        """The arguments that make it again. A new one's default must leave stored models unchanged."""
+        self._shrinks = tuple(shrinks)
+        self.filters = nn.ParameterList(torch.randn(filters, 3, 4, 4) / 7 for _ in shrinks)
         self.describe = nn.Sequential(
-            nn.Linear(2 * _FILTERS * len(_SHRINKS) + 3, _WIDTH),
+            nn.Linear(2 * filters * len(shrinks) + 3, width),
             nn.SiLU(),
-            nn.Linear(_WIDTH, _WIDTH),
+            nn.Linear(width, width),
             nn.SiLU(),
-            nn.Linear(_WIDTH, 2 * _WIDTH),
+            nn.Linear(width, 2 * width),
         )
-        self.decide = nn.Sequential(nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, 1))
+        self.decide = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1))
 
     def forward(self, crops: Tensor) -> Tensor:
         """From N×crops×C×H×W pixels, grey or colour, N values of log(level + FLOOR)."""
@@ -42,7 +44,7 @@ class NoiseEstimator(nn.Module):
         pixels = pixels.contiguous(memory_format=torch.channels_last)
         cells = (max(1, pixels.shape[2] // _CELL), max(1, pixels.shape[3] // _CELL))
         facts = [functional.adaptive_avg_pool2d(pixels, cells) * 3]
-        for shrink, kernel in zip(_SHRINKS, self.filters, strict=True):
+        for shrink, kernel in zip(self._shrinks, self.filters, strict=True):
             answer = functional.conv2d(
                 functional.avg_pool2d(pixels, shrink),
                 kernel - kernel.mean((2, 3), keepdim=True),

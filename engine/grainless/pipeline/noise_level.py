@@ -1,4 +1,4 @@
-"""Finding a picture's noise level, for Auto, and whether that noise is white."""
+"""Finding a picture's noise level, for Auto."""
 
 import numpy as np
 import torch
@@ -7,38 +7,26 @@ from torch import Tensor
 from grainless.core.picture import Picture
 from grainless.core.settings import DEFAULT_MODELS
 from grainless.models.loading import load_model
-from grainless.models.model import Model
-from grainless.networks import Network
 from grainless.networks.noise_estimator import CROP, CROPS, NoiseEstimator
 
 _READINGS = 25  # at most
-_VERDICTS = 5  # at most
 _PIXELS_A_READING = 100_000
 
 
-def measure_noise(picture: Picture, meter: NoiseEstimator | None = None) -> float:
+def measure_noise(picture: Picture, estimator: NoiseEstimator | None = None) -> float:
     """σ on the 0–255 scale: the median of readings from all over the picture.
 
-    With no `meter`, the default model's is used.
+    With no `estimator`, the default model's is used.
     """
-    meter = meter or load_model(DEFAULT_MODELS["denoise"]).meter
-    assert meter is not None
+    estimator = estimator or load_model(DEFAULT_MODELS["denoise"]).noise_estimator
+    assert estimator is not None
     with torch.inference_mode():
-        levels = [meter.levels(crops) for crops in _readings(picture, _READINGS)]
+        levels = [estimator.levels(crops) for crops in _readings(picture, _READINGS)]
     return round(255 * float(torch.cat(levels).quantile(0.5)), 1)
 
 
-def network_for(picture: Picture, model: Model) -> Network:
-    """The model's specialist if its judge finds white noise, and otherwise its usual network."""
-    if model.specialist is None or model.judge is None:
-        return model.network
-    with torch.inference_mode():
-        verdicts = [model.judge(crops) for crops in _readings(picture, _VERDICTS)]
-    return model.specialist if torch.cat(verdicts).quantile(0.5) > 0 else model.network
-
-
 def _readings(picture: Picture, most: int) -> list[Tensor]:
-    """Crops from all over the picture, as the meter reads them. One reading at a time stays in the cache."""
+    """Crops from all over the picture, for the estimator. One reading at a time stays in the cache."""
     rng = np.random.default_rng(0)
     height, width = min(CROP, picture.height), min(CROP, picture.width)
     wanted = CROPS * min(most, 3 + picture.height * picture.width // _PIXELS_A_READING)

@@ -25,7 +25,7 @@ from grainless.networks import NoiseEstimator
 from grainless.pipeline.base import base_pixels, network_input
 from grainless.pipeline.blend import blend
 from grainless.pipeline.channels import colour_noise, residual_of
-from grainless.pipeline.noise_level import measure_noise, network_for
+from grainless.pipeline.noise_level import measure_noise
 from grainless.pipeline.smoothing import REACH, faint_detail
 
 _FADE_BELOW = 0.2  # of the level found. Told far too little, a network removes more than it was told.
@@ -57,16 +57,15 @@ class Restoration:
         self._scale = self.model.network.working_scale(settings.enlargement)
         self._level = LEVEL_PER_SCALE * self._scale
         if self.model.takes_noise:
-            self.noise = self._noise_level(self.model.meter)
+            self.noise = self._noise_level(self.model.noise_estimator)
             self._level = self.noise / 255
         self._found = self._level
-        if settings.noise and self.model.takes_noise and self.model.meter is not None:
-            self._found = measure_noise(picture, self.model.meter) / 255
-        is_imported_colour = self.model.network.channels == 3 and not self.model.training_record
+        if settings.noise and self.model.takes_noise and self.model.noise_estimator is not None:
+            self._found = measure_noise(picture, self.model.noise_estimator) / 255
         self._filler_level = None
-        if is_imported_colour and picture.colours == 1 and settings.task == "denoise":
+        if self.model.needs_colour_noise and picture.colours == 1 and settings.task == "denoise":
             self._filler_level = (measure_noise(picture) if self.noise is None else self.noise) / 255
-        network = network_for(picture, self.model)
+        network = self.model.network
         # Half precision errs by a fraction of one step in 255, which deeper pictures would keep.
         is_shallow = picture.pixels.itemsize == 1
         self._runner = Runner(network, choose_device(settings.device), notify, is_shallow)
@@ -151,10 +150,10 @@ class Restoration:
         residual = residual + faint_detail(light, residual, self._level, _SMOOTH_ABOVE * self._found)
         return residual[:, *tile.inside(read).slices]
 
-    def _noise_level(self, meter: NoiseEstimator | None) -> float:
+    def _noise_level(self, estimator: NoiseEstimator | None) -> float:
         if self.settings.noise is not None:
             return float(self.settings.noise)
-        return measure_noise(self.picture, meter)
+        return measure_noise(self.picture, estimator)
 
     def _describe(self, strengths: tuple[float, float]) -> str:
         settings = self.settings

@@ -96,7 +96,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     training, checking = sources
     data = Data(training, checking, f"{len(groups)} {kind}", samples.fingerprint(pictures), self_supervised)
 
-    crops = 1 if base.meter is None else min(4, request.batch)
+    crops = 1 if base.noise_estimator is None else min(4, request.batch)
     usual_rate = 2e-3 if request.base in UNTRAINED else 1e-3 if request.noisy and request.clean else 2e-4
     plan = Plan(
         minutes=request.minutes,
@@ -120,10 +120,10 @@ def _base(request: Request) -> Model:
             tasks = [task for task in found.tasks if task != "upscale"] or tasks
         base = copy.deepcopy(found)
         base.tasks = tuple(tasks)
-    default_meter = load_model(DEFAULT_MODELS["denoise"]).meter
     if not base.takes_noise:
         return Model(base.network, tasks, None, base.name, base.training_record)
-    base.meter = base.meter or copy.deepcopy(default_meter)
+    if base.noise_estimator is None:
+        base.noise_estimator = copy.deepcopy(load_model(DEFAULT_MODELS["denoise"]).noise_estimator)
     return base
 
 

@@ -23,14 +23,15 @@ def true_levels(model: Model, batch: Batch) -> Tensor:
 @torch.no_grad()
 def auto_levels(model: Model, batch: Batch) -> Tensor:
     """What the network would be told on Auto."""
-    return true_levels(model, batch) if model.meter is None else model.meter.levels(batch.damaged)
+    estimator = model.noise_estimator
+    return true_levels(model, batch) if estimator is None else estimator.levels(batch.damaged)
 
 
 @torch.no_grad()
 def misjudged(
     model: Model, batch: Batch, levels: Tensor, doubt: LevelError, rng: Generator
 ) -> tuple[Tensor, Batch]:
-    """Levels as the meter or a user might give them, and `batch` with the results then wanted.
+    """Levels as the noise estimator or a user might give them, and `batch` with the results then wanted.
 
     Left to itself, a network learns to see the noise and to ignore a level that is off. So the lower one
     is, the more of the noise it is taught to keep. The higher one is, the nearer it is taught to come to what

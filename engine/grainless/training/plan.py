@@ -13,7 +13,7 @@ class LevelError:
     """How wrong the noise levels are that a network is told, so that it learns to cope."""
 
     usual: float = 0.15
-    """The meter is never exact, so most are about this far off."""
+    """The noise estimator is never exact, so most are about this far off."""
     set_low: float = 0.05
     set_high: float = 0.08
     """The shares of samples whose level is far off, as a user may set it."""
@@ -42,8 +42,8 @@ class Plan:
     doubt: LevelError = LevelError()
     symmetric: bool = False
     """Whether the network's weights are tied, as `symmetry` describes. Only for new or tied networks."""
-    learns: Literal["all", "network", "meter", "judge"] = "all"
-    """With "network", a meter stays as it is and supplies the levels."""
+    learns: Literal["all", "network", "noise_estimator"] = "all"
+    """With "network", a noise estimator stays as it is and supplies the levels."""
     keeps: Literal["best", "last"] = "best"
     """Over a long run, the held-back score's luck outweighs the small gains at its end."""
     seed: int = 0

@@ -18,7 +18,6 @@ from grainless.training.symmetry import Ties
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
 
-_LEAST_GAIN = 0.05  # dB. In a tie the usual network is safer, since it has seen more kinds of noise.
 _LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
     "log": lambda errors: torch.log(errors + _ERROR_FLOOR),
     "root": lambda errors: 50 * torch.sqrt(errors + _ERROR_FLOOR),
@@ -34,28 +33,12 @@ _OPTIMIZERS: dict[str, Callable[[list[Tensor]], torch.optim.Optimizer]] = {
 def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     crops = batch.damaged.shape[1]
     residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
-    result = batch.damaged - residual.reshape(batch.damaged.shape)
-    if model.specialist is not None and model.judge is not None:
-        is_white = model.judge(batch.damaged).view(-1, 1, 1, 1, 1) > 0
-        result = torch.where(is_white, restored(model.narrowed(model.specialist), batch, levels), result)
-    return result
+    return batch.damaged - residual.reshape(batch.damaged.shape)
 
 
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     """The mean squared error of each sample once restored."""
     return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
-
-
-@torch.no_grad()
-def _specialist_gains(model: Model, batch: Batch, levels: Tensor) -> Tensor:
-    """By how many decibels the specialist is better than it need be to win, on one crop of each sample."""
-    assert model.specialist is not None
-    one = batch._replace(damaged=batch.damaged[:, :1], clean=batch.clean[:, :1])
-    usual, special = (
-        squared_errors(model.narrowed(network), one, levels) + _ERROR_FLOOR
-        for network in (model.network, model.specialist)
-    )
-    return (10 * torch.log10(usual / special) - _LEAST_GAIN).clamp(-3, 3)
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:
@@ -98,7 +81,7 @@ class Learner:
 
     def _losses(self, batch: Batch, rng: Generator) -> list[Tensor]:
         model, losses = self._model, []
-        levels = (auto_levels if self._plan.learns in ("network", "judge") else true_levels)(model, batch)
+        levels = (auto_levels if self._plan.learns == "network" else true_levels)(model, batch)
         if model.network in self._parts:
             with self._mixed_precision():
                 told, wanted = levels, batch
@@ -106,17 +89,11 @@ class Learner:
                     told, wanted = misjudged(model, batch, levels, self._plan.doubt, rng)
                 errors = squared_errors(model, wanted, told)
             losses.append(_LOSSES[self._plan.loss](errors).mean())
-        if model.meter is not None and model.meter in self._parts:
-            readings, truth = model.meter(batch.damaged), torch.log(levels + FLOOR)
+        if model.noise_estimator is not None and model.noise_estimator in self._parts:
+            readings, truth = model.noise_estimator(batch.damaged), torch.log(levels + FLOOR)
             misses = nn.functional.smooth_l1_loss(readings, truth, reduction="none", beta=0.1)
             # A level that is too low costs more quality than one as much too high.
             losses.append(torch.where(readings < truth, 2 * misses, misses).mean())
-        if model.judge is not None and model.judge in self._parts:
-            with self._mixed_precision():
-                gains = _specialist_gains(model, batch, levels)
-            # Each sample counts by what the wrong choice would cost.
-            verdicts, right = model.judge(batch.damaged), (gains > 0).float()
-            losses.append(nn.functional.binary_cross_entropy_with_logits(verdicts, right, gains.abs()))
         return losses
 
     def _mixed_precision(self) -> torch.autocast:

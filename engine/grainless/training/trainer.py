@@ -4,8 +4,9 @@ import copy
 import math
 import time
 from collections.abc import Generator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -63,7 +64,8 @@ class Training:
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
             for index in range(data.checks // 4)
         ]
-        self._origin = self._start()
+        state = read_checkpoint(checkpoint, self._job) if checkpoint.exists() else None
+        self._origin = self._base if state is None else self._origin_in(state)
         self._model = self._candidate = copy.deepcopy(self._origin)
         self._best = copy.deepcopy(self._model).cpu()
         self._learner = Learner(self._model, device, plan)
@@ -71,8 +73,8 @@ class Training:
         self.base_score = self.best_score = -math.inf
         self._best_step = 0
         self.self_supervised = data.self_supervised
-        if checkpoint.exists():
-            self._resume()
+        if state is not None:
+            self._resume(state)
 
     def run(self) -> Generator[Progress, None, None]:
         """Train, yielding after each step. To stop, close the generator: the run can be resumed."""
@@ -148,13 +150,6 @@ class Training:
             best.training_record = (*best.training_record, run)
         return best
 
-    def _start(self) -> Model:
-        """The base. Of two networks only the one that suits the data is trained, and kept."""
-        base = self._base
-        if base.specialist is None or self._plan.learns == "judge":
-            return base
-        return max(map(base.narrowed, (base.network, base.specialist)), key=self._score)
-
     def _layout(self, patch: int) -> Layout:
         return Layout(self._plan.crops, self._base.network.channels, patch)
 
@@ -187,7 +182,10 @@ class Training:
         return score
 
     def _save(self) -> None:
+        record = self._model.record
         state = {
+            "shapes": {"network": record.network, "noise_estimator": record.noise_estimator},
+            "first_weights": self._origin.state_dict(),
             "weights": self._model.state_dict(),
             "best_weights": self._best.state_dict(),
             "optimizers": self._learner.state(),
@@ -199,11 +197,21 @@ class Training:
         }
         save_checkpoint(self._checkpoint, self._job, state)
 
-    def _resume(self) -> None:
-        state = read_checkpoint(self._checkpoint, self._job)
+    def _origin_in(self, state: dict[str, Any]) -> Model:
+        """The model that a stored run began with. The base may have changed since."""
+        origin = Model.from_record(replace(self._base.record, **state["shapes"]), self._base.name)
+        origin.load_state_dict(state["first_weights"])
+        return origin.to(self._device)
+
+    def _resume(self, state: dict[str, Any]) -> None:
         self._model.load_state_dict(state["weights"])
         self._best.load_state_dict(state["best_weights"])
         self._learner.resume(state["optimizers"])
         self.step, self._best_step = state["step"], state["best_step"]
         self.seconds = state["seconds"]
         self.base_score, self.best_score = state["base_score"], state["best_score"]
+        if state["base_score"] is None:
+            self.base_score = self._score(self._base)
+            self.best_score = self._score(copy.deepcopy(self._best).to(self._device))
+            if self.best_score <= self.base_score and self._plan.keeps == "best":
+                self.best_score, self._best_step = self.base_score, 0

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from grainless.models import catalog
 from grainless.models.authors import AUTHORS_MODELS, download_model
+from grainless.models.entry import Entry
 from grainless_app.window.panels.controls import TASK_NAMES
 from grainless_app.window.widgets import button, confirm, having, label, row
 from grainless_app.window.worker import Worker
@@ -33,7 +34,7 @@ class ModelsDialog(QDialog):
         having(self, windowTitle="Models – Grainless")
         self.resize(860, 400)
         self._worker = worker
-        self._entries: list[catalog.Entry] = []
+        self._entries: list[Entry] = []
         self.list = having(QTreeWidget(), accessibleName="Models", rootIsDecorated=False)
         self.list.setHeaderLabels(["Name", "Tasks", "What it is for"])
         self.status = label(kind="hint", wraps=True)
@@ -76,7 +77,7 @@ class ModelsDialog(QDialog):
             self.list.setColumnWidth(index, self.list.columnWidth(index) + 24)
         self._enable()
 
-    def _chosen(self) -> catalog.Entry:
+    def _chosen(self) -> Entry:
         return self._entries[self.list.currentIndex().row()]
 
     def _enable(self) -> None:

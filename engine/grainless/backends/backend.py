@@ -1,0 +1,103 @@
+"""The ways to run a network: fast CPU code, plain torch on the CPU, and a GPU."""
+
+import copy
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor, nn
+
+from grainless.backends.devices import CPU
+from grainless.backends.threads import on_gpu_thread
+from grainless.networks import Network
+
+_FULL_TILES = 4  # on the CPU, the memory of this many is shared out among any more threads
+_GPU_TILE = 1536  # at most
+_GPU_THREADS = 2  # one tile is made ready while another runs
+
+_prepared: WeakKeyDictionary[Network, dict["Backend", nn.Module]] = WeakKeyDictionary()
+_preparing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Plain torch on the CPU, with one tile to a core. The others refine it."""
+
+    device: torch.device = CPU
+
+    def threads(self, cores: int) -> int:
+        """How many tiles to work on at once."""
+        return cores
+
+    def tile_side(self, network: Network, cores: int) -> int:
+        return round(network.tile * min(1, _FULL_TILES / cores) ** 0.5)
+
+    def fallback(self) -> tuple["Backend", str] | None:
+        """What takes over when this one fails, and how to say so."""
+        return None
+
+    def run(self, network: Network, damaged: Tensor, level: float) -> Tensor:
+        """The network's answer, on the CPU. Its weights must not change after the first call."""
+        with _preparing:
+            by_backend = _prepared.setdefault(network, {})
+            if self not in by_backend:
+                by_backend[self] = self._prepare(network)
+        forward: Callable[[Tensor, Tensor], Tensor] = by_backend[self]
+        with torch.inference_mode():
+            levels = torch.full((1,), level, dtype=torch.float32, device=self.device)
+            answers = [forward(picture.to(self.device), levels).float().cpu() for picture in damaged.split(1)]
+            return answers[0] if len(answers) == 1 else torch.cat(answers)
+
+    def _prepare(self, network: Network) -> nn.Module:
+        tuned: nn.Module = copy.deepcopy(network.for_inference()).eval().requires_grad_(False)
+        tuned.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return tuned
+
+
+@dataclass(frozen=True)
+class FastCpu(Backend):
+    """Compiled code for the layers that it has, and torch for the rest."""
+
+    def fallback(self) -> tuple[Backend, str]:
+        return Backend(), "torch's own layers have taken over"
+
+    def _prepare(self, network: Network) -> nn.Module:
+        from grainless.backends.fast.layers import accelerate
+
+        tuned = super()._prepare(network)
+        accelerate(tuned)
+        return tuned
+
+
+@dataclass(frozen=True)
+class Gpu(Backend):
+    half: bool = False
+
+    def threads(self, cores: int) -> int:
+        return _GPU_THREADS
+
+    def tile_side(self, network: Network, cores: int) -> int:
+        return min(_GPU_TILE, 3 * network.tile)
+
+    def fallback(self) -> tuple[Backend, str]:
+        if self.half:
+            return Gpu(self.device), "it is using full precision"
+        return FastCpu(), "the CPU has taken over"
+
+    def run(self, network: Network, damaged: Tensor, level: float) -> Tensor:
+        def work() -> Tensor:
+            if not self.half:
+                return Backend.run(self, network, damaged, level)
+            with torch.autocast(self.device.type, torch.float16):
+                return Backend.run(self, network, damaged, level)
+
+        return on_gpu_thread(work)
+
+
+def backend_for(network: Network, device: torch.device, allows_half: bool) -> Backend:
+    """The quickest one. `allows_half` says that the result is rounded to 8 bits."""
+    if device == CPU:
+        return FastCpu()
+    return Gpu(device, allows_half and network.supports_half and device.type == "cuda")
