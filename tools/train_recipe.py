@@ -14,7 +14,7 @@ from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Notify
 from grainless.core.settings import DEVICES
 from grainless.damage.mixes import MIXES
-from grainless.files.formats import photos_in
+from grainless.files.folders import photos_in
 from grainless.models.file import read_model, save_model
 from grainless.models.model import Model
 from grainless.networks import NoiseEstimator

@@ -1,14 +1,16 @@
 """The `grainless` program: a command if one is named, and otherwise the window."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import grainless
 from grainless.core.errors import GrainlessError
+from grainless.files.paths import status_of
 from grainless_app.commands import ablate, evaluate, models, restore, train
-from grainless_app.commands.console import say
+from grainless_app.commands.console import discard_output, say
 
 _COMMANDS = {"restore": restore, "train": train, "evaluate": evaluate, "models": models, "ablate": ablate}
 _INTERRUPTED = 130
@@ -32,8 +34,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it has only cp1252's letters
+            stream.reconfigure(errors="backslashreplace")
     # A lone word that is neither a command nor a file is more likely a slip than a photo.
-    is_photo = not words or (words[0] not in _COMMANDS and (Path(words[0]).suffix or Path(words[0]).exists()))
+    is_photo = not words or (
+        words[0] not in _COMMANDS and (Path(words[0]).suffix or status_of(Path(words[0])))
+    )
     if is_photo and not any(word.startswith("-") for word in words):
         try:
             from grainless_app.window.start import run_window
@@ -44,8 +51,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = build_parser().parse_args(words)
     try:
         status: int = given.run(given)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output(sys.stdout)
+        return 1
     except GrainlessError as error:
         say(str(error))
+        return 1
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
         return 1
     except KeyboardInterrupt:
         say("Stopped.")

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import grainless
@@ -101,11 +100,12 @@ def test_one_input_is_not_written_over_by_another(tmp_path, command):
 
 def test_an_earlier_result_is_replaced_only_on_request(tmp_path, command):
     words = ("restore", write(tmp_path / "in/a.png", NOISY).parent, "-o", tmp_path / "in/out")
-    earlier = write(tmp_path / "in/out/a.png", np.zeros((1, 1), np.uint8))
-    assert command(*words)[0] == 1 and read(earlier).size == 1
+    earlier = tmp_path / "in/out/a.png"
+    assert command(*words, "--strength", 0)[0] == 0
+    assert command(*words)[0] == 1 and (read(earlier) == NOISY).all()
     write(tmp_path / "in/b.png", NOISY)
-    assert command(*words, "--skip-existing")[0] == 0 and read(earlier).size == 1
-    assert command(*words, "--overwrite")[0] == 0 and read(earlier).shape == NOISY.shape
+    assert command(*words, "--skip-existing")[0] == 0 and (read(earlier) == NOISY).all()
+    assert command(*words, "--overwrite")[0] == 0 and psnr(read(earlier), CLEAN) > 30
     assert names(tmp_path / "in/out") == ["a.png", "b.png"]
 
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from grainless.core.errors import GrainlessError
+from grainless.files.originals import Originals
 from grainless_app.commands.console import add_device_option, printable, progress_bar, say
 
 
@@ -18,10 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> int:
     output: Path = given.output
-    if output.suffix.lower() != ".png" or output.is_dir():
+    if output.suffix.lower() != ".png":
         raise GrainlessError(f"The plot is a PNG file, which {output} is not. Name one such as ablation.png.")
-    if output.exists() and not given.overwrite:
-        raise GrainlessError(f"{output} already exists. Choose another name, or add --overwrite.")
+    Originals([given.clean]).check(output, given.overwrite)
 
     from grainless.core.jobs import finish
     from grainless.files.writing import write_atomically

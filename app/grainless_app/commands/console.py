@@ -2,10 +2,12 @@
 
 import argparse
 import gc
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
 
 from tqdm import tqdm
@@ -19,8 +21,19 @@ def printable(text: str) -> str:
 
 
 def say(message: str, file: TextIO | None = None) -> None:
-    """To stderr unless `file` is given, above any progress bar."""
-    tqdm.write(printable(message), file or sys.stderr)
+    """To stderr unless `file` is given, above any progress bar. The work goes on if nobody is reading."""
+    file = file or sys.stderr
+    try:
+        tqdm.write(printable(message), file)
+        file.flush()
+    except OSError:
+        discard_output(file)
+
+
+def discard_output(file: TextIO) -> None:
+    """For a pipe that its reader has closed. Otherwise every later write fails, as does the flush at exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), file.fileno())
 
 
 @contextmanager

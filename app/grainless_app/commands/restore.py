@@ -5,9 +5,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from grainless.core.export import ExportOptions
 from grainless.core.settings import SCALES, TASKS, Settings
 from grainless.files.formats import FORMATS
-from grainless.files.targets import identity, plan_targets
+from grainless.files.records import is_result_of
+from grainless.files.targets import plan_targets
 from grainless_app.commands.console import add_model_options, loading, progress_bar, say
 
 
@@ -32,10 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    pairs = plan_targets(given.inputs, given.output, given.format)
+    pairs = plan_targets(given.inputs, given.output, ExportOptions(given.format), say)
     if given.skip_existing:
-        originals = {identity(pair.source) for pair in pairs}
-        wanted = [pair for pair in pairs if identity(pair.target) in (None, *originals)]
+        wanted = [pair for pair in pairs if not is_result_of(pair.target, pair.source)]
         if len(wanted) < len(pairs):
             say(f"Skipped {len(pairs) - len(wanted)} of {len(pairs)}, already done.")
         pairs = wanted

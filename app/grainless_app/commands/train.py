@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from grainless.core.errors import GrainlessError
 from grainless.core.jobs import finish
 from grainless.training.request import DAMAGES, UNTRAINED, Request
 from grainless_app.commands.console import add_device_option, printable, progress_bar, say
@@ -46,10 +45,7 @@ def run(given: argparse.Namespace) -> int:
         damage=given.damage or ("gaussian" if given.sigma else "camera"),
         sigma=given.sigma or Request.sigma,
     )
-    if request.output.is_dir():
-        raise GrainlessError(f"{request.output} is a folder. Name a file, such as mine.safetensors.")
-    if request.output.exists() and not (given.overwrite or request.checkpoint.exists()):
-        raise GrainlessError(f"{request.output} already exists. Choose another name, or add --overwrite.")
+    request.check_output(given.overwrite)
 
     from grainless.training.fine_tuning import prepare
 

@@ -10,11 +10,13 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 import grainless_resources
+from grainless.core.export import ExportOptions
 from grainless.core.jobs import Job, T, as_part
 from grainless.core.settings import Settings
 from grainless.files.formats import FORMATS, SUFFIXES, default_format, format_named_by, suffix_for
+from grainless.files.originals import Originals
 from grainless.files.photo import Page
-from grainless.files.targets import check_target, identity
+from grainless.files.targets import check_target
 from grainless_app.state.documents import Document
 from grainless_app.state.layers import for_display
 from grainless_app.state.preferences import Preferences
@@ -103,7 +105,7 @@ class Files(QObject):
         session, photo = self._session, self._session.photo
         if photo is None:
             return
-        originals = {identity(document.path) for document in session.documents if document.path}
+        originals = Originals(document.path for document in session.documents if document.path)
         keep_location = self._preferences.keep_location
         restore = [self._restorer(index, page) for index, page in enumerate(photo.pages)]
 
@@ -116,7 +118,10 @@ class Files(QObject):
                 pages.append((yield from as_part(job(), index, len(restore) + 1)))
             yield 1 - 1 / (len(restore) + 1)  # the last chance to cancel
             return save_photo(
-                replace(photo, pages=tuple(pages)), target, overwrite=overwrite, keep_location=keep_location
+                replace(photo, pages=tuple(pages)),
+                target,
+                ExportOptions(keep_location=keep_location),
+                overwrite=overwrite,
             )
 
         def done(loss: str | None) -> None:

@@ -13,7 +13,7 @@ import grainless_resources
 from grainless.core.errors import GrainlessError
 from grainless.core.settings import Settings
 from grainless.core.tiles import Rect
-from grainless.files.formats import photos_in
+from grainless.files.folders import search_folder
 from grainless.files.photo import Photo
 from grainless_app.state.documents import Document
 from grainless_app.state.results import Original, Result
@@ -208,7 +208,7 @@ def _files_among(paths: Sequence[Path]) -> list[Path]:
     files = [
         file.absolute()
         for path in paths
-        for file in (sorted(photos_in(path), key=_as_people_sort) if path.is_dir() else [path])
+        for file in (sorted(search_folder(path).photos, key=_as_people_sort) if path.is_dir() else [path])
     ]
     if not files:
         raise GrainlessError(f"There are no photos in {', '.join(map(str, paths))}.")

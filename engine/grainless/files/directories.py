@@ -4,6 +4,7 @@ Values stay as the bytes that they were. Pillow converts them, which changes som
 MakerNotes, and libvips does not carry EXIF in a TIFF at all.
 """
 
+import mmap
 import struct
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -66,7 +67,7 @@ class Directory:
 class Reader:
     """Reads the directories in `data`, classic or BigTIFF. Raises `struct.error` on nonsense."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | mmap.mmap) -> None:
         self._data = data
         self.order = "<" if data[:2] == b"II" else ">"
         big = struct.unpack_from(self.order + "H", data, 2)[0] == 43
@@ -77,6 +78,12 @@ class Reader:
         """The start and length of all that has been read."""
         self.offsets: dict[int, int] = {}
         """By tag, where the first value too long for its entry was found."""
+
+    def first(self) -> Directory:
+        return self.at(self._pointer.unpack_from(self._data, self._pointer.size)[0])
+
+    def at(self, offset: int) -> Directory:
+        return self._read(offset, (EXIF, GPS))[0]
 
     def chain(self) -> list[Directory]:
         """The top directories: a TIFF's pages, or EXIF's main one and its thumbnail's."""

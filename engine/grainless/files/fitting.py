@@ -47,7 +47,7 @@ def fit_pixels(page: Page, format_name: str, lost: list[str]) -> Page:
     return replace(page, picture=fitted, bits=min(page.bits, format.bits), metadata=metadata)
 
 
-def fit_metadata(page: Page, format_name: str, keep_location: bool, lost: list[str]) -> Page:
+def fit_metadata(page: Page, format_name: str, keep_location: bool, digest: str, lost: list[str]) -> Page:
     metadata, size = page.metadata, (page.picture.width, page.picture.height)
     dpi = metadata.dpi and (metadata.dpi[0] * page.enlargement, metadata.dpi[1] * page.enlargement)
 
@@ -64,7 +64,7 @@ def fit_metadata(page: Page, format_name: str, keep_location: bool, lost: list[s
 
     def packet(original: bytes | None) -> bytes | None:
         document = parse_xmp(original)
-        return document and renewed_xmp(document, size, dpi, page.description, keep_location)
+        return document and renewed_xmp(document, size, dpi, page.description, digest, keep_location)
 
     xmp = packet(metadata.xmp)
     if xmp is None or (format_name == "jpeg" and len(xmp) > jpeg.LONGEST_XMP):

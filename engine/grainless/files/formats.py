@@ -1,5 +1,7 @@
 """The file formats, what each can hold, and how a file's own is told from its first bytes."""
 
+import re
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,72 +10,88 @@ from grainless.core.errors import GrainlessError
 
 @dataclass(frozen=True)
 class Format:
-    """A format that can be written."""
-
     label: str
     suffixes: tuple[str, ...]
-    bits: int
-    longest_side: int
+    signature: bytes
+    """A pattern for the first bytes."""
+    saved_as: str | None = None
+    """For a format that is only read, one that loses nothing of it."""
+    bits: int = 8
+    longest_side: int = 2**31 - 1
     alpha: bool = True
     cmyk: bool = False
     pages: bool = False
     iptc: bool = True
+    """Whether it holds IPTC fields and Photoshop's other resources."""
+    has_quality: bool = False
 
-
-FORMATS = {
-    "png": Format("PNG", (".png",), 16, 2**31 - 1),
-    "tiff": Format("TIFF", (".tif", ".tiff"), 64, 2**32 - 1, cmyk=True, pages=True),
-    "jpeg": Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 8, 65500, alpha=False, cmyk=True),
-    "webp": Format("WebP", (".webp",), 8, 16383, iptc=False),
-    "avif": Format("AVIF", (".avif",), 12, 16384, iptc=False),
-}
-_LOSSLESS_STAND_INS = {"heic": "png", "bmp": "png", "raw": "tiff"}
 
 RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mef"),
     *(".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw"),
 )
-SUFFIXES = (
-    *(suffix for format in FORMATS.values() for suffix in format.suffixes),
-    *(".mpo", ".heic", ".heif", ".hif", ".bmp"),
-    *RAW_SUFFIXES,
-)
-"""The endings of the files that a folder is searched for."""
 
-_SIGNATURES = {
-    "jpeg": (b"\xff\xd8\xff",),
-    "png": (b"\x89PNG",),
-    "bmp": (b"BM",),
-    "raw": (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM", b"II\x1a\0"),
+KINDS = {
+    "png": Format("PNG", (".png",), rb"\x89PNG", bits=16),
+    "tiff": Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", bits=64, cmyk=True, pages=True),
+    "jpeg": Format(
+        "JPEG",
+        (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+        rb"\xff\xd8\xff",
+        longest_side=65500,
+        alpha=False,
+        cmyk=True,
+        has_quality=True,
+    ),
+    "webp": Format("WebP", (".webp",), rb"RIFF....WEBP", longest_side=16383, iptc=False, has_quality=True),
+    "avif": Format(
+        "AVIF",
+        (".avif",),
+        rb"....ftyp(....)*avi[fs]",
+        bits=12,
+        longest_side=16384,
+        iptc=False,
+        has_quality=True,
+    ),
+    "heic": Format("HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(....)*(he[iv][cxms]|m[is]f1)", "png"),
+    "bmp": Format("BMP", (".bmp",), rb"BM", "png"),
+    "raw": Format(
+        "camera RAW", RAW_SUFFIXES, rb"IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II\x1a\0|....ftypcrx ", "tiff"
+    ),
 }
+"""Every format that opens."""
+FORMATS = {name: format for name, format in KINDS.items() if format.saved_as is None}
+"""Those that can be written."""
+SUFFIXES = tuple(dict.fromkeys(suffix for format in KINDS.values() for suffix in format.suffixes))
+"""The endings of the files that a folder is searched for."""
+UNSUPPORTED_SUFFIXES = (
+    *(".ari", ".bay", ".cin", ".czi", ".dcm", ".dds", ".dpx", ".exr", ".fff", ".fit", ".fits", ".gpr"),
+    *(".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jxr", ".lif", ".nd2", ".pam", ".pbm", ".pcx", ".pdf"),
+    *(".pfm", ".pgm", ".pnm", ".ppm", ".psb", ".psd", ".qoi", ".raw", ".svg", ".tga", ".x3f", ".xcf"),
+)
+"""The endings of pictures that do not open, which are named when a folder holds them."""
 
 
 def kind_of(path: Path) -> str:
-    """A key of `FORMATS`, or "heic", "bmp" or "raw"."""
+    """A key of `KINDS`."""
+    if not stat.S_ISREG(path.stat().st_mode):  # opening a named pipe would wait for ever
+        raise GrainlessError("It is not an ordinary file.")
     with path.open("rb") as file:
         header = file.read(64)
-    for kind, signatures in _SIGNATURES.items():
-        if header.startswith(signatures):
-            return kind
-    if header[:4] == b"RIFF" and header[8:12] == b"WEBP":
-        return "webp"
-    if header[4:8] == b"ftyp":
-        brands = header[8 : int.from_bytes(header[:4])]
-        if b"crx " in brands:
-            return "raw"
-        return "avif" if b"avif" in brands or b"avis" in brands else "heic"
     if not header:
         raise GrainlessError("The file is empty.")
-    if path.suffix.lower() in RAW_SUFFIXES:  # most RAW files begin as a TIFF does
+    kind = next((name for name, known in KINDS.items() if re.match(known.signature, header, re.DOTALL)), None)
+    if kind in ("tiff", "dng", None) and path.suffix.lower() in RAW_SUFFIXES:  # most begin as a TIFF does
         return "raw"
-    if header.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        return "tiff"
-    raise GrainlessError("It is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, BMP or camera RAW picture.")
+    if kind is None:
+        *labels, last = (known.label for known in KINDS.values())
+        raise GrainlessError(f"It is not of a supported format: {', '.join(labels)} or {last}.")
+    return kind
 
 
 def default_format(kind: str) -> str:
     """The input's own format, or one that loses nothing where that cannot be written."""
-    return _LOSSLESS_STAND_INS.get(kind, kind)
+    return KINDS[kind].saved_as or kind
 
 
 def format_named_by(path: Path) -> str | None:
@@ -85,12 +103,6 @@ def suffix_for(source: Path, format: str) -> str:
     return source.suffix if format_named_by(source) == format else FORMATS[format].suffixes[0]
 
 
-def photos_in(folder: Path) -> list[Path]:
-    """Every file with a photo's ending in and below `folder`, apart from hidden ones."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+def names_picture(path: Path) -> bool:
+    """Whether its ending is that of a picture, supported or not."""
+    return path.suffix.lower() in (*SUFFIXES, *UNSUPPORTED_SUFFIXES)

@@ -7,6 +7,7 @@ from grainless.core.errors import GrainlessError, about
 from grainless.files import bmp, heif, jpeg, png, raw, tiff, webp
 from grainless.files.formats import kind_of
 from grainless.files.photo import Photo
+from grainless.files.records import digest_of
 
 _READERS = {
     "jpeg": jpeg.read_jpeg,
@@ -27,7 +28,7 @@ def open_photo(path: Path, enlargement: int = 1) -> Photo:
         try:
             if kind == "tiff" and tiff.is_dng(data):
                 kind = "raw"
-            return replace(_READERS[kind](data, enlargement), path=path)
+            return replace(_READERS[kind](data, enlargement), path=path, digest=digest_of(data))
         except (GrainlessError, MemoryError):
             raise
         except Exception as error:  # each decoder has many ways to report a broken file

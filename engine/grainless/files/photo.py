@@ -39,6 +39,11 @@ class Page:
     enlargement: int = 1
     """How many times wider it is than `metadata` describes."""
 
+    @property
+    def shown(self) -> Picture:
+        """The picture on the scale that a viewer would show it at."""
+        return self.picture
+
     def as_stored(self, pixels: Pixels) -> Pixels:
         """`pixels` rounded to the few greys of a page with under 8 bits."""
         if self.bits >= 8:
@@ -54,6 +59,8 @@ class Photo:
     kind: str
     """As `kind_of` gives it."""
     path: Path | None = None
+    digest: str = ""
+    """The SHA-256 of the file, by which a result names its source."""
     lossless: bool = True
     unread: tuple[str, ...] = ()
     """What else the file holds that no result will, such as "the HDR gain map"."""

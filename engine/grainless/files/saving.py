@@ -5,25 +5,36 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grainless.core.errors import GrainlessError, about
+from grainless.core.export import ExportOptions
 from grainless.files import heif, jpeg, png, tiff_writing, webp
 from grainless.files.fitting import fit_metadata, fit_pixels
 from grainless.files.formats import FORMATS
+from grainless.files.originals import Originals
 from grainless.files.photo import Photo
-from grainless.files.targets import check_target, identity
+from grainless.files.targets import check_target
 from grainless.files.writing import write_atomically
 
 
 def save_photo(
-    photo: Photo, path: Path, *, overwrite: bool = False, keep_location: bool = True
+    photo: Photo,
+    path: Path,
+    export: ExportOptions | None = None,
+    *,
+    overwrite: bool = False,
+    originals: Originals | None = None,
 ) -> str | None:
     """Write `photo` in the format that `path` names. Returns a sentence on what was lost, if anything."""
-    original = {identity(photo.path)} if photo.path else set()
+    export = export or ExportOptions()
+    original = originals or Originals([photo.path] if photo.path else [])
     format = check_target(path, original, overwrite)
     lost = list(photo.unread)
     pages = list(photo.pages if FORMATS[format].pages else photo.pages[:1])
     lost.extend(["every page but the first"] * (len(pages) < len(photo.pages)))
     with about(path), _encoding():
-        pages = [fit_metadata(fit_pixels(page, format, lost), format, keep_location, lost) for page in pages]
+        pages = [
+            fit_metadata(fit_pixels(page, format, lost), format, export.keep_location, photo.digest, lost)
+            for page in pages
+        ]
         encoders: dict[str, Callable[[], bytes | bytearray]] = {
             "png": lambda: png.encode_png(pages[0]),
             "tiff": lambda: tiff_writing.encode_tiff(pages),

@@ -37,6 +37,7 @@ def renewed_xmp(
     size: tuple[int, int],
     dpi: tuple[float, float] | None,
     description: str,
+    digest: str,
     keep_location: bool,
 ) -> bytes:
     """The packet for an upright picture of this width and height. It changes `document`."""
@@ -80,6 +81,8 @@ def renewed_xmp(
     ours.setAttribute("rdf:about", earlier[0].getAttributeNS(_RDF, "about") if earlier else "")
     ours.setAttribute("grainless:Software", f"Grainless {grainless.__version__}")
     ours.setAttribute("grainless:Settings", "".join(filter(str.isprintable, description)))
+    if digest:
+        ours.setAttribute("grainless:SourceSHA256", digest)
     root.appendChild(ours)
     assert document.documentElement
     body = document.documentElement.toxml()

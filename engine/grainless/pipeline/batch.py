@@ -5,12 +5,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from grainless.core.errors import GrainlessError, about
+from grainless.core.export import ExportOptions
 from grainless.core.jobs import Job, Notify, as_part
 from grainless.core.settings import Settings
 from grainless.files.opening import open_photo
+from grainless.files.originals import Originals
 from grainless.files.photo import Page, Photo
 from grainless.files.saving import save_photo
-from grainless.files.targets import Pair, check_target, identity
+from grainless.files.targets import Pair, check_target
 from grainless.pipeline.restoration import Restoration, Restored
 
 
@@ -48,7 +50,7 @@ def restore_files(
 
     While one photo is restored, the next is read and the last is written.
     """
-    inputs = {identity(pair.source) for pair, _ in work}
+    inputs = Originals(pair.source for pair, _ in work)
 
     def read(pair: Pair, settings: Settings) -> Photo:
         check_target(pair.target, inputs, overwrite)
@@ -56,7 +58,9 @@ def restore_files(
 
     def write(pair: Pair, photo: Photo) -> Outcome:
         try:
-            loss = save_photo(photo, pair.target, overwrite=overwrite, keep_location=keep_location)
+            loss = save_photo(
+                photo, pair.target, ExportOptions(keep_location=keep_location), overwrite=overwrite
+            )
         except GrainlessError as error:
             return Outcome(pair, error=str(error))
         return Outcome(pair, loss=loss, description=photo.pages[0].description)

@@ -12,7 +12,7 @@ from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Job, Notify
 from grainless.core.picture import Picture
 from grainless.core.planes import Pixels, luma, to_planes
-from grainless.files.formats import photos_in
+from grainless.files.folders import photos_in
 from grainless.files.opening import open_photo
 from grainless.training.request import SMALLEST_PATCH
 

@@ -1,12 +1,16 @@
 """What a user asks of training. The command and the dialog both fill in one `Request`. No torch."""
 
 import math
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from grainless.core.errors import GrainlessError
 from grainless.core.settings import DEFAULT_MODELS, MAX_NOISE
+from grainless.files.originals import Originals
+from grainless.files.paths import status_of
+from grainless.models.catalog import find_model
 
 DAMAGES = {"camera": "denoise", "gaussian": "denoise", "jpeg": "deblock", "shrink": "upscale"}
 """What can be done to clean images, and the task that undoes it."""
@@ -68,6 +72,15 @@ class Request:
     @property
     def checkpoint(self) -> Path:
         return checkpoint_for(self.output)
+
+    def check_output(self, overwrite: bool) -> None:
+        """Refuse to write over an image or the base model. A run that resumes replaces its own output."""
+        read = [folder for folder in (self.clean, self.noisy) if folder]
+        with suppress(GrainlessError):  # an untrained base has no file, and loading reports a missing one
+            read.append(find_model(self.base_name).path)
+        originals = Originals(read)
+        originals.check(self.output, overwrite or status_of(self.checkpoint) is not None)
+        originals.check(self.checkpoint, overwrite=True)
 
     def as_record(self) -> dict[str, Any]:
         return {

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QListWidget, QVBoxLayout, QWidget
 
 import grainless_resources
+from grainless.core.export import ExportOptions
 from grainless.files.formats import FORMATS
 from grainless.files.targets import plan_targets
 from grainless_app.state.preferences import Preferences
@@ -85,7 +86,7 @@ class ExportDialog(QDialog):
         def work() -> Generator[Any, None, None]:
             from grainless.pipeline.batch import restore_files
 
-            pairs = plan_targets(list(settings), f"{folder}/", format)
+            pairs = plan_targets(list(settings), f"{folder}/", ExportOptions(format), notify)
             return restore_files([(pair, settings[pair.source]) for pair in pairs], notify, **options)
 
         self._saved, self._total = 0, len(self._session.documents)
