@@ -55,6 +55,7 @@ KINDS = {
     ),
     "heic": Format("HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(....)*(he[iv][cxms]|m[is]f1)", "png"),
     "bmp": Format("BMP", (".bmp",), rb"BM", "png"),
+    "gif": Format("GIF", (".gif",), rb"GIF8[79]a", "png"),
     "raw": Format(
         "camera RAW", RAW_SUFFIXES, rb"IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II\x1a\0|....ftypcrx ", "tiff"
     ),
@@ -66,7 +67,7 @@ SUFFIXES = tuple(dict.fromkeys(suffix for format in KINDS.values() for suffix in
 """The endings of the files that a folder is searched for."""
 UNSUPPORTED_SUFFIXES = (
     *(".ari", ".bay", ".cin", ".czi", ".dcm", ".dds", ".dpx", ".exr", ".fff", ".fit", ".fits", ".gpr"),
-    *(".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jxr", ".lif", ".nd2", ".pam", ".pbm", ".pcx", ".pdf"),
+    *(".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jxl", ".jxr", ".lif", ".nd2", ".pam", ".pbm", ".pcx", ".pdf"),
     *(".pfm", ".pgm", ".pnm", ".ppm", ".psb", ".psd", ".qoi", ".raw", ".svg", ".tga", ".x3f", ".xcf"),
 )
 """The endings of pictures that do not open, which are named when a folder holds them."""

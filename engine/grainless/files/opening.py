@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grainless.core.errors import GrainlessError, about
-from grainless.files import bmp, heif, jpeg, png, raw, tiff, webp
+from grainless.files import bmp, gif, heif, jpeg, png, raw, tiff, webp
 from grainless.files.formats import kind_of
 from grainless.files.photo import Photo
 from grainless.files.records import digest_of
@@ -17,6 +17,7 @@ _READERS = {
     "avif": heif.read_avif,
     "heic": heif.read_heic,
     "bmp": bmp.read_bmp,
+    "gif": gif.read_gif,
     "raw": raw.read_raw,
 }
 
