@@ -19,37 +19,54 @@ class Recipe:
     """Each names its mix of damage."""
     grow: Callable[[Any], Network] | None = None
     """Turns the other recipe's network into this one's shape."""
+    noise_estimator: str | None = None
+    """The recipe whose noise estimator the finished model gets."""
     bundled: bool = True
     """If not, it is only a step towards others."""
 
 
 _DENOISE = ("denoise",)
-_estimator = partial(Plan, batch=16, crops=8, learns="noise_estimator")
 _tied = partial(Plan, symmetric=True)
 _paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
-_white = partial(_tied, batch=8, crops=3, final_patch=96, doubt=LevelError(0.05, 0, 0.025))
+_white = partial(_tied, batch=8, crops=3, final_patch=96, level_error=LevelError(0.05, 0, 0.025))
 _small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
 
 RECIPES = {
-    "primer": Recipe(
+    "pretraining": Recipe(
         _DENOISE,
         MultiScale,
-        [("white", _tied(steps=7000, learning_rate=1.6e-3, batch=8, crops=2, doubt=LevelError(0.05, 0, 0)))],
-        bundled=False,
-    ),
-    "trunk": Recipe(
-        _DENOISE,
-        "primer",
         [
-            ("white", _white(steps=30000, seed=1)),
-            ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
+            (
+                "white",
+                _tied(steps=7000, learning_rate=1.6e-3, batch=8, crops=2, level_error=LevelError(0.05, 0, 0)),
+            )
         ],
         bundled=False,
     ),
-    "white": Recipe(
+    "noise-estimator": Recipe(
         _DENOISE,
-        "trunk",
+        "pretraining",
         [
+            (
+                "noise estimator",
+                Plan(minutes=25, learning_rate=3e-3, batch=16, crops=6, learns="noise_estimator"),
+            )
+        ],
+        bundled=False,
+    ),
+    "photo": Recipe(
+        _DENOISE,
+        "pretraining",
+        [("photo", _tied(minutes=104, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
+        noise_estimator="noise-estimator",
+    ),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=48, seed=1))]),
+    "gaussian": Recipe(
+        _DENOISE,
+        "pretraining",
+        [
+            ("white", _white(steps=30000, seed=1)),
+            ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
             (
                 "white on detail",
                 _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, final_patch=128, seed=3),
@@ -59,23 +76,11 @@ RECIPES = {
                 _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, final_patch=128, seed=4),
             ),
         ],
-        bundled=False,
-    ),
-    "photo": Recipe(
-        _DENOISE,
-        "trunk",
-        [
-            ("photo", _tied(steps=16000, batch=8, crops=3, final_patch=96, seed=2)),
-            ("photo and photons", _tied(steps=1500, learning_rate=1e-4, batch=8, crops=2, patch=96, seed=3)),
-            ("meter", _estimator(steps=6000, learning_rate=3e-3)),
-            ("meter", _estimator(steps=5000, learning_rate=1.5e-3, seed=1)),
-            ("meter", _estimator(steps=4000, learning_rate=1e-3, seed=2)),
-            ("meter", _estimator(steps=4000, learning_rate=8e-4, seed=3)),
-        ],
+        noise_estimator="noise-estimator",
     ),
     "deblock": Recipe(
         ("deblock",),
-        "primer",
+        "pretraining",
         [
             ("deblock", _small(steps=13000)),
             ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1)),
@@ -84,7 +89,7 @@ RECIPES = {
     ),
     "upscale": Recipe(
         ("upscale",),
-        "primer",
+        "pretraining",
         [("×2 and ×4", _small(steps=13000)), ("×2 and ×4", _small(steps=14000, learning_rate=7e-4, seed=1))],
     ),
     "dncnn-s25": Recipe(

@@ -28,20 +28,22 @@ from recipes import RECIPES, Recipe
 _HOLD_BACK_EVERY = 40
 
 
-def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.device, notify: Notify) -> Path:
+def train_recipe(
+    name: str, recipe: Recipe, images: Path, work: Path, device: torch.device, notify: Notify
+) -> Path:
     """Run the stages that `work` holds no result of yet, and return the finished model's file.
 
     So too for the recipes that this one draws on.
     """
 
-    def baked(other: str) -> Model:
-        return read_model(bake(other, RECIPES[other], images, work, device, notify))
+    def trained(other: str) -> Model:
+        return read_model(train_recipe(other, RECIPES[other], images, work, device, notify))
 
     def first() -> Model:
         if not isinstance(recipe.start, str):
             torch.manual_seed(0)
             return Model(recipe.start(), recipe.tasks)
-        start = baked(recipe.start)
+        start = trained(recipe.start)
         network = recipe.grow(start.network) if recipe.grow else start.network
         return Model(network, recipe.tasks, None, recipe.start, start.training_record)
 
@@ -61,8 +63,16 @@ def bake(name: str, recipe: Recipe, images: Path, work: Path, device: torch.devi
             if progress.score is not None:
                 notify(f"{name} stage {index + 1}: step {progress.step}, {progress.score:.3f} dB held back")
         save_model(training.best_model(), results[index])
-    finished = work / f"{name}.safetensors"
-    save_model(read_model(results[-1]), finished, compact=True)
+    finished, model = work / f"{name}.safetensors", read_model(results[-1])
+    if recipe.noise_estimator:
+        source = trained(recipe.noise_estimator)
+        model.noise_estimator = source.noise_estimator
+        model.training_record = (
+            *model.training_record[:-1],
+            source.training_record[-1],
+            model.training_record[-1],
+        )
+    save_model(model, finished, compact=True)
     return finished
 
 
@@ -85,7 +95,7 @@ def main() -> None:
     given = parser.parse_args()
     device = choose_device(given.device)
     print(
-        bake(
+        train_recipe(
             given.name,
             RECIPES[given.name],
             given.data,

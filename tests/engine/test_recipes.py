@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
 
+import recipes
 from grainless.backends.devices import CPU
 from grainless.models.file import read_model
 from grainless.models.loading import load_model
@@ -12,7 +14,7 @@ from grainless.training.plan import Plan
 from grainless_resources import MODELS
 from recipes import RECIPES, Recipe
 from scenes import scene, small_dncnn, write
-from train_recipe import bake
+from train_recipe import train_recipe
 from widening import coloured
 
 
@@ -26,14 +28,15 @@ def test_a_recipe_runs_from_images_to_a_model_and_only_once(tmp_path, monkeypatc
     brief = {"steps": 3, "crops": 1, "patch": 32}
     first = Recipe(("denoise",), lambda: MultiScale([16, 16], [1, 1]), [("white", Plan(**brief))])
     monkeypatch.setitem(RECIPES, "first", first)
-    stages = [
-        (mix, Plan(**brief, learns=part)) for mix, part in (("photo", "all"), ("meter", "noise_estimator"))
-    ]
-    recipe, said = Recipe(("denoise",), "first", stages), []
-    model = read_model(bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, said.append))
+    stage = ("noise estimator", Plan(**brief, learns="noise_estimator"))
+    monkeypatch.setitem(RECIPES, "estimator", Recipe(("denoise",), "first", [stage]))
+    stages = [("photo", Plan(**brief)), ("camera", Plan(**brief))]
+    recipe, said = Recipe(("denoise",), "first", stages, noise_estimator="estimator"), []
+    model = read_model(train_recipe("tiny", recipe, tmp_path / "images", tmp_path, CPU, said.append))
     assert model.noise_estimator is not None and model.tasks == ("denoise",)
-    assert said[0].startswith("first stage 1") and said[-1].startswith("tiny stage 2")
-    bake("tiny", recipe, tmp_path / "images", tmp_path, CPU, pytest.fail)
+    stages_run = list(dict.fromkeys(line.split(":")[0] for line in said))
+    assert stages_run == ["first stage 1", "tiny stage 1", "tiny stage 2", "estimator stage 1"]
+    train_recipe("tiny", recipe, tmp_path / "images", tmp_path, CPU, pytest.fail)
 
 
 def test_a_grown_dncnn_starts_as_the_same_function():
@@ -45,4 +48,4 @@ def test_a_grown_dncnn_starts_as_the_same_function():
 def test_training_needs_neither_qt_nor_libvips():
     code = "import sys; sys.modules.update(pyvips=None, PySide6=None, rawpy=None, llvmlite=None)\n"
     code += "import train_recipe"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", code], cwd=Path(recipes.__file__).parent).returncode == 0

@@ -7,11 +7,10 @@ import torch
 from numpy.random import Generator
 
 from grainless.core.planes import LUMA, Planes, luma, mix_channels
+from grainless.damage.demosaicing import demosaic_along_edges, demosaic_linearly
 from grainless.damage.random_fields import (
-    blur_response,
     blurred,
     clumped,
-    filtered,
     log_uniform,
     rms,
     tone_weights,
@@ -27,6 +26,21 @@ def developed_raw(clean: Planes, rng: Generator) -> Planes:
     noise = _sensor_noise(clean, log_uniform(rng, 0.005, 0.11), rng)
     if rng.random() < 0.3:  # lens corrections resample the picture
         noise = blurred(noise, rng.uniform(0.3, 0.8))
+    return _like(clean, noise)
+
+
+def converted_raw(clean: Planes, rng: Generator) -> Planes:
+    """A RAW converter's export: its demosaicing draws mazes in the noise, and it may sharpen them."""
+    noise = _sensor_noise(clean, log_uniform(rng, 0.005, 0.07), rng, follows_edges=True)
+    if rng.random() < 0.35:  # many remove colour noise by default
+        ycc = mix_channels(_TO_YCC, noise)
+        ycc[1:] = blurred(ycc[1:], log_uniform(rng, 0.5, 3))
+        noise = mix_channels(_FROM_YCC, ycc)
+    if rng.random() < 0.3:  # lens corrections resample the picture
+        noise = blurred(noise, rng.uniform(0.3, 0.7))
+    if rng.random() < 0.5:
+        grain = luma(noise)
+        noise = noise + (grain - blurred(grain, rng.uniform(0.6, 2))) * np.float32(rng.uniform(0.2, 1.2))
     return _like(clean, noise)
 
 
@@ -52,7 +66,7 @@ def _like(clean: Planes, noise: Planes) -> Planes:
     return clean + (luma(noise) if len(clean) == 1 else noise)
 
 
-def _sensor_noise(clean: Planes, amount: float, rng: Generator) -> Planes:
+def _sensor_noise(clean: Planes, amount: float, rng: Generator, follows_edges: bool = False) -> Planes:
     """What shot and read noise add to the developed picture. `amount` is σ at 18% grey."""
     gamma, toe = rng.uniform(1.9, 2.6), log_uniform(rng, 0.001, 0.03)
     black, span = toe ** (1 / gamma), (1 + toe) ** (1 / gamma) - toe ** (1 / gamma)
@@ -73,12 +87,15 @@ def _sensor_noise(clean: Planes, amount: float, rng: Generator) -> Planes:
         band = (1, clean.shape[1], 1) if rng.random() < 0.5 else (1, 1, clean.shape[2])
         draws += rng.uniform(0, 0.25) * white_noise(rng, *band)
     if rng.random() < 0.08:  # hot pixels
-        draws += (rng.random(draws.shape) < log_uniform(rng, 1e-4, 3e-3)) * np.float32(rng.uniform(4, 10))
+        draws += (rng.random(draws.shape) < log_uniform(rng, 1e-4, 3e-3)) * np.float32(
+            log_uniform(rng, 4, 25)
+        )
     spread = np.sqrt(variance)
     noise = spread * draws
     if rng.random() < 0.5:  # some developers clip at black before they demosaic
         noise = _clipped_at_black(sensor, noise, spread)
-    noisy = _kept_positive(linear, mix_channels(to_srgb, _demosaic(noise, rng)))
+    noise = demosaic_along_edges(noise, sensor[1], rng) if follows_edges else demosaic_linearly(noise, rng)
+    noisy = _kept_positive(linear, mix_channels(to_srgb, noise))
     developed: Planes = ((noisy + toe) ** (1 / gamma) - black) / span
     return developed - clean
 
@@ -102,22 +119,3 @@ def _kept_positive(light: Planes, noise: Planes) -> Planes:
         usual = blurred(light, 3).clip(1e-6)
         noisy *= usual / (usual + blurred(added, 3).clip(0))
     return noisy
-
-
-def _demosaic(noise: Planes, rng: Generator) -> Planes:
-    """Keep one colour a pixel, in a Bayer pattern, and interpolate the other two."""
-    mosaic = np.zeros_like(noise)
-    top, left = rng.integers(2, size=2)
-    for colour, row, column in ((0, 0, 0), (1, 0, 1), (1, 1, 0), (2, 1, 1)):
-        site = np.s_[colour, row ^ top :: 2, column ^ left :: 2]
-        mosaic[site] = noise[site]
-    down = np.cos(2 * np.pi * np.fft.fftfreq(noise.shape[1]))[:, None]
-    across = np.cos(2 * np.pi * np.fft.rfftfreq(noise.shape[2]))
-    sparse = (1 + down) * (1 + across)
-    bilinear = np.stack([sparse, 1 + (down + across) / 2, sparse]).astype(np.float32)
-    result = filtered(mosaic, bilinear)
-    if rng.random() < 0.8:  # better methods lend each pixel's fine detail to its other colours
-        samples = mosaic.sum(0, keepdims=True)
-        detail = filtered(samples, 1 - blur_response(samples, rng.uniform(0.7, 1.6)))
-        result += (mosaic == 0) * detail * np.float32(rng.uniform(0.3, 0.9))
-    return result

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from grainless.core.planes import Planes, to_pixels, to_planes
 from grainless.core.resampling import resize
 from grainless.core.settings import MAX_NOISE, SCALES
-from grainless.damage import camera, jpeg, noise
+from grainless.damage import blur, camera, jpeg, noise
 from grainless.damage.random_fields import log_uniform, rms
 
 Damage = Callable[[Planes, Generator], Planes]
@@ -25,6 +25,12 @@ class Share:
     """The chance that the picture is made grey first."""
     varied: float = 0.0
     """The chance that it is made softer, darker or tinted, as photos at 100% often are."""
+    vivid: float = 0.0
+    """The chance that its colours and shadows are pushed until they clip, as in an edited photo."""
+    patterned: float = 0.0
+    """The chance that it is given generated detail, such as cloth or stars."""
+    defocused: float = 0.0
+    """The chance that it is blurred as a background is on purpose."""
     bordered: float = 0.0
     """The chance that part of it is then painted flat, as a border or a caption is."""
     tries: int = 1
@@ -46,6 +52,18 @@ def _stored(damage: Damage, as_jpeg: float) -> Damage:
         return to_planes(to_pixels(damaged, np.uint8))
 
     return store
+
+
+def _irregular(damage: Damage) -> Damage:
+    """Noise that sometimes varies across the picture, and sometimes comes with hot pixels."""
+
+    def disturb(clean: Planes, rng: Generator) -> Planes:
+        noisy = damage(clean, rng)
+        if rng.random() < 0.15:
+            noisy = clean + noise.varying(noisy - clean, rng)
+        return noise.with_hot_pixels(noisy, rng) if rng.random() < 0.07 else noisy
+
+    return disturb
 
 
 def _gaussian(low: float, high: float) -> Damage:
@@ -87,13 +105,19 @@ def _mild_noise(clean: Planes, rng: Generator) -> Planes:
     return clean + (camera.processed(clean, rng) - clean) * np.float32(0.4)
 
 
+def _slightly_noisy(damage: Damage) -> Damage:
+    def disturb(clean: Planes, rng: Generator) -> Planes:
+        damaged = damage(clean, rng)
+        if rng.random() < 0.8:
+            return noise.gaussian(damaged, log_uniform(rng, 0.4, 4), rng)
+        return _mild_noise(damaged.clip(0, 1), rng)
+
+    return _stored(disturb, 0.15)
+
+
 def _faint_noise(clean: Planes, rng: Generator) -> Planes:
     added = (camera.processed, noise.film_grain, noise.uneven)[rng.integers(3)](clean, rng) - clean
     return clean + added * (log_uniform(rng, 0.5, 2.5) / 255 / rms(added))
-
-
-def _few_photons(clean: Planes, rng: Generator) -> Planes:
-    return noise.photon_counts(clean, rng, 6, 60)
 
 
 def _upscaling(scale: int, weight: float) -> Mix:
@@ -116,33 +140,35 @@ def gaussian_mix(low: float, high: float, clipped: float = 0.5, grey: float = 0)
 
 
 _CAMERA = (
-    Share(0.32, _stored(camera.processed, 0.65), grey=0.05, varied=0.8),
-    Share(0.15, _stored(camera.developed_raw, 0.2), grey=0.03, varied=0.85),
+    Share(0.33, _stored(_irregular(camera.processed), 0.65), grey=0.05, varied=0.8, patterned=0.09),
+    Share(0.11, _stored(_irregular(camera.developed_raw), 0.2), grey=0.03, varied=0.85, patterned=0.14),
+    Share(
+        0.09, _stored(_irregular(camera.converted_raw), 0.3), grey=0.03, varied=0.8, vivid=0.6, patterned=0.14
+    ),
 )
-
-_GRAIN = (
-    Share(0.08, _stored(noise.film_grain, 0.4), grey=0.45, varied=0.5),
-    Share(0.02, _stored(noise.photon_counts, 0), grey=0.7, varied=0.9),
-)
-_CLEAN = Share(0.05, _untouched, grey=0.2, varied=0.2)
-_ANY_NOISE = (
+_PHOTO = (
     *_CAMERA,
-    *_GRAIN,
-    Share(0.24, _gaussian(3, 57), grey=0.4),
-    Share(0.14, _stored(_gaussian(1, 57), 0.15), grey=0.3, varied=0.25),
-    _CLEAN,
+    Share(0.06, _stored(_irregular(noise.film_grain), 0.4), grey=0.45, varied=0.5, patterned=0.14),
+    # With fewer of these, sparse photons on black are taken for clipped noise, and darkened.
+    Share(0.05, _stored(_irregular(noise.photon_counts), 0), grey=0.7, varied=0.95, patterned=0.05),
+    Share(0.16, _gaussian(8, 52), grey=0.15, tries=2),
+    Share(0.1, _stored(_irregular(_gaussian(1, 40)), 0.25), grey=0.25, varied=0.25, patterned=0.4),
+    Share(0.015, _gaussian(40, MAX_NOISE), grey=0.2),
+    Share(0.02, _stored(_irregular(noise.uneven), 0.05), grey=0.25, varied=0.2, patterned=0.14),
+    # Auto reads a little noise in some clean texture, which must then be left alone.
+    Share(0.04, _faint_noise, grey=0.15, patterned=0.25, tries=3),
 )
 
 MIXES: dict[str, Mix] = {
-    "camera": (*_CAMERA, Share(0.03, _untouched, grey=0)),
-    "photo": (
-        *_CAMERA,
-        *_GRAIN,
-        Share(0.06, _stored(_gaussian(1, 57), 0.6), grey=0.3, varied=0.25),
-        Share(0.015, _gaussian(40, MAX_NOISE), grey=0.2),
-        Share(0.02, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
-        # Auto reads a little noise in some clean texture, which must then be left alone.
-        Share(0.04, _faint_noise, grey=0.15, tries=3),
+    "camera": (*(replace(share, patterned=0) for share in _CAMERA), Share(0.03, _untouched, grey=0)),
+    "photo": _PHOTO,
+    # It learns that a blank area does not make a picture clean, nor texture all over it noisy.
+    "noise estimator": (
+        *(replace(share, bordered=0.2) for share in _PHOTO),
+        *(replace(share, weight=0.1 * share.weight, tries=3) for share in _PHOTO),
+        Share(0.1, _untouched, grey=0.15, varied=0.2, vivid=0.1, bordered=0.2),
+        Share(0.14, _untouched, grey=0.2, tries=3),
+        Share(0.09, _stored(_untouched, 0), grey=0.3, patterned=1),
     ),
     "white": (
         *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
@@ -165,24 +191,17 @@ MIXES: dict[str, Mix] = {
         Share(0.15, jpeg.compressed_twice, grey=0.15, varied=0.15),
         Share(0.02, _untouched, grey=0.2),
     ),
+    "sharpen": (
+        Share(0.24, _slightly_noisy(blur.soft), grey=0.06, patterned=0.02, tries=3),
+        Share(0.29, _slightly_noisy(blur.misfocused), grey=0.06, patterned=0.02, tries=3),
+        Share(0.35, _slightly_noisy(blur.shaken), grey=0.06, patterned=0.02, tries=3),
+        Share(0.05, _untouched, grey=0.06, patterned=0.1, tries=2),
+        Share(0.03, _slightly_noisy(_untouched), grey=0.06, tries=2),
+        Share(0.04, _slightly_noisy(_untouched), grey=0.06, defocused=1, tries=3),
+    ),
     "×2 and ×4": upscaling_mix((2, 4)),
 }
-# With fewer of these, sparse photons on black are taken for clipped noise, and darkened.
-MIXES["photo and photons"] = (*MIXES["photo"], Share(0.12, _stored(_few_photons, 0), grey=0.7, varied=1))
 MIXES["white on detail"] = tuple(
     share if share.varied else replace(share, tries=2) for share in MIXES["white"]
 )
 MIXES["moderate white"] = (*MIXES["white on detail"], Share(1.5, _gaussian(12, 38), grey=0.05, tries=2))
-# The judge sees most of the kinds of noise that are easily taken for even, white noise.
-MIXES["judge"] = (
-    *(replace(share, weight=share.weight / 2) for share in (*MIXES["photo"], _CLEAN)),
-    *(replace(share, weight=share.weight * 0.4) for share in MIXES["white"]),
-    Share(0.3, _stored(noise.uneven, 0.05), grey=0.25, varied=0.2),
-    Share(0.08, _untouched, grey=0.2, tries=3),
-)
-# The meter learns that a blank area does not make a picture clean, nor texture all over it noisy.
-MIXES["meter"] = (
-    *(replace(share, bordered=0.25) for share in (*_ANY_NOISE, Share(0.05, _untouched, grey=0.1))),
-    *(replace(share, weight=0.1 * share.weight, tries=3) for share in _ANY_NOISE),
-    Share(0.14, _untouched, grey=0.2, tries=3),
-)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from grainless.core.planes import Planes, luma
-from grainless.damage.random_fields import clumped, log_uniform, rms, tone_weights, white_noise
+from grainless.damage.random_fields import clumped, log_uniform, rms, smooth_field, tone_weights, white_noise
 
 
 def gaussian(clean: Planes, sigma: float, rng: Generator) -> Planes:
@@ -32,8 +32,30 @@ def film_grain(clean: Planes, rng: Generator) -> Planes:
     return clean + noise * (log_uniform(rng, 2.5, 26) / 255 / rms(noise))
 
 
-def photon_counts(clean: Planes, rng: Generator, least: float = 10, most: float = 600) -> Planes:
-    """Poisson noise, as in a microscope, with from `least` to `most` photons for white."""
-    photons = log_uniform(rng, least, most)
+def photon_counts(clean: Planes, rng: Generator) -> Planes:
+    """Poisson noise, as in a microscope, with from 6 to 600 photons for white, and mostly few."""
+    photons = log_uniform(rng, 6, 60 if rng.random() < 0.6 else 600)
     counted = (rng.poisson(clean * photons) / photons).astype(np.float32)
     return gaussian(counted, rng.uniform(0, 4), rng)
+
+
+def varying(noise: Planes, rng: Generator) -> Planes:
+    """`noise` stronger in some places than in others, as after a vignette is lifted or a sky darkened."""
+    gains = np.exp(smooth_field(noise.shape[1], noise.shape[2], 96, rng) * np.float32(rng.uniform(0.2, 0.8)))
+    varied: Planes = noise * gains / np.float32(rms(gains))
+    return varied
+
+
+def with_hot_pixels(noisy: Planes, rng: Generator) -> Planes:
+    """A few lone pixels stuck bright, in one colour or in all, and now and then dark."""
+    channels, height, width = noisy.shape
+    count = 1 + rng.poisson(height * width * log_uniform(rng, 3e-5, 5e-4))
+    jumps = rng.uniform(0.15, 1, count) * np.where(rng.random(count) < 0.15, -1, 1)
+    if rng.random() < 0.6:
+        jumps = jumps * (rng.integers(channels, size=count) == np.arange(channels)[:, None])
+    spotted, places = (
+        noisy.copy(),
+        np.s_[:, rng.integers(height, size=count), rng.integers(width, size=count)],
+    )
+    spotted[places] = (spotted[places] + jumps).clip(0, 1)
+    return spotted

@@ -7,6 +7,7 @@ import torch
 from numpy.random import Generator
 
 from grainless.core.planes import Planes
+from grainless.core.resampling import resize
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -17,6 +18,13 @@ def white_noise(rng: Generator, *shape: int) -> Planes:
     # torch draws normal numbers several times faster than NumPy.
     source = torch.Generator().manual_seed(int(rng.integers(2**62)))
     return torch.randn(shape, generator=source).numpy()
+
+
+def smooth_field(height: int, width: int, spacing: int, rng: Generator) -> Planes:
+    """H×W values with a spread of about 1, which change over about `spacing` pixels."""
+    knots = rng.standard_normal((1, height // spacing + 2, width // spacing + 2), np.float32)
+    field: Planes = resize(knots, height, width)[0]
+    return field
 
 
 def rms(planes: Planes) -> float:

@@ -1,16 +1,20 @@
 """The noise levels that a network is told in training, and the results then wanted of it."""
 
 import math
+from functools import partial
 
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional
 
 from grainless.core.settings import MAX_NOISE
-from grainless.damage.random_fields import log_uniform, white_noise
+from grainless.damage.random_fields import log_uniform
 from grainless.models.model import LEVEL_PER_SCALE, Model
 from grainless.training.plan import LevelError
 from grainless.training.samples import Batch
+
+_FLATTENED_CONTRAST = 0.35  # of the excess level
 
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
@@ -28,37 +32,30 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
 
 
 @torch.no_grad()
-def misjudged(
-    model: Model, batch: Batch, levels: Tensor, doubt: LevelError, rng: Generator
-) -> tuple[Tensor, Batch]:
+def misjudged(batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -> tuple[Tensor, Batch]:
     """Levels as the noise estimator or a user might give them, and `batch` with the results then wanted.
 
     Left to itself, a network learns to see the noise and to ignore a level that is off. So the lower one
-    is, the more of the noise it is taught to keep. The higher one is, the nearer it is taught to come to what
-    it would give if the clean picture really had that much noise, which on average is smoother.
+    is, the more of the noise it is taught to keep, and the higher, the more faint detail to flatten.
     """
     told, wanted, most = [], batch.clean.clone(), MAX_NOISE / 255
     for index, level in enumerate(levels.tolist()):
-        chance, least = rng.random(), max(1.4 * level, 8 / 255)
-        if chance < doubt.set_high and least < most:
+        chance, least = rng.random(), max(1.4 * level, 6 / 255)
+        if chance < error.set_high and least < most:
             told.append(log_uniform(rng, least, most))
-            wanted[index].lerp_(
-                _usual_result(model, wanted[index], told[-1], rng), 1 - (level / told[-1]) ** 2
-            )
+            wanted[index] = _flattened(wanted[index], _FLATTENED_CONTRAST * (told[-1] - 1.2 * level))
         else:
-            is_low = chance > 1 - doubt.set_low
-            ratio = log_uniform(rng, 0.05, 0.7) if is_low else math.exp(rng.normal(0, doubt.usual))
+            is_low = chance > 1 - error.set_low
+            ratio = log_uniform(rng, 0.03, 0.7) if is_low else math.exp(rng.normal(0, error.usual))
             told.append(level * ratio)
             wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio) ** 2.5)
     return levels.new_tensor(told), batch._replace(clean=wanted)
 
 
-def _usual_result(model: Model, clean: Tensor, level: float, rng: Generator) -> Tensor:
-    """The mean result for `clean` crops with white noise of this level."""
-    # Opposite draws cancel most of the noise left, and mirroring cancels the network's own 2×2 pattern.
-    noise = clean.new_tensor(white_noise(rng, 2, *clean.shape)) * level
-    results = []
-    for draw, axes in zip((*noise, *-noise), ((), (2,), (3,), (2, 3)), strict=True):
-        noisy = (clean + draw).flip(axes)
-        results.append((noisy - model.network(noisy, clean.new_full((len(clean),), level))).flip(axes))
-    return torch.stack(results).mean(0)
+def _flattened(crops: Tensor, contrast: float) -> Tensor:
+    """Without detail that is fainter than `contrast`, by a guided filter (He et al. 2010)."""
+    box = partial(functional.avg_pool2d, kernel_size=5, stride=1, padding=2, count_include_pad=False)
+    mean = box(crops)
+    variance = (box(crops.square()) - mean.square()).mean(1, keepdim=True).relu()
+    flatness = contrast**2 / (contrast**2 + variance)
+    return crops - box(flatness) * crops + box(flatness * mean)

@@ -39,7 +39,7 @@ class Plan:
     live_norm: float = 0.0
     """The part of the run in which batch norms gather statistics. After it they keep them, since those
     of a few patches differ from step to step, and from the ones that a photo is restored with."""
-    doubt: LevelError = LevelError()
+    level_error: LevelError = LevelError()
     symmetric: bool = False
     """Whether the network's weights are tied, as `symmetry` describes. Only for new or tied networks."""
     learns: Literal["all", "network", "noise_estimator"] = "all"

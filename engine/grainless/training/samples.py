@@ -11,7 +11,9 @@ from torch import Tensor
 
 from grainless.core.planes import Pixels, Planes, luma, to_planes
 from grainless.core.resampling import resize
+from grainless.damage.blur import defocused
 from grainless.damage.mixes import Mix
+from grainless.damage.patterns import with_pattern
 from grainless.damage.random_fields import blurred, log_uniform
 
 
@@ -74,6 +76,12 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
         clean = np.concatenate(crops, 2)
         if varied:
             clean = _regrade(clean, rng)
+        if share.vivid and rng.random() < share.vivid:
+            clean = _vivid(clean, rng)
+        if share.patterned and rng.random() < share.patterned:
+            clean = with_pattern(clean, rng)
+        if share.defocused and rng.random() < share.defocused:
+            clean = defocused(clean, rng)
         if layout.channels == 1 or rng.random() < share.grey:
             clean = luma(clean)
         damaged = share.damage(clean, rng)
@@ -153,3 +161,10 @@ def _regrade(clean: Planes, rng: Generator) -> Planes:
     if rng.random() < 0.25:  # haze, a faded print, or shadows lifted by noise that was clipped
         graded += (1 - graded) * tint**2 * np.float32(rng.uniform(0, 0.18))
     return graded
+
+
+def _vivid(clean: Planes, rng: Generator) -> Planes:
+    brightness, black = luma(clean), rng.uniform(0, 0.1)
+    saturated = brightness + (clean - brightness) * rng.uniform(1, 2.8)
+    crushed: Planes = ((saturated - black) / (1 - black)).clip(0, 1)
+    return crushed

@@ -86,7 +86,7 @@ class Learner:
             with self._mixed_precision():
                 told, wanted = levels, batch
                 if model.takes_noise:
-                    told, wanted = misjudged(model, batch, levels, self._plan.doubt, rng)
+                    told, wanted = misjudged(batch, levels, self._plan.level_error, rng)
                 errors = squared_errors(model, wanted, told)
             losses.append(_LOSSES[self._plan.loss](errors).mean())
         if model.noise_estimator is not None and model.noise_estimator in self._parts:
