@@ -45,11 +45,11 @@ RECIPES = {
     ),
     "noise-estimator": Recipe(
         _DENOISE,
-        "pretraining",
+        MultiScale,
         [
             (
                 "noise estimator",
-                Plan(minutes=25, learning_rate=3e-3, batch=16, crops=6, learns="noise_estimator"),
+                Plan(minutes=20, learning_rate=3e-3, batch=16, crops=6, learns="noise_estimator"),
             )
         ],
         bundled=False,
@@ -57,7 +57,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(minutes=104, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
+        [("photo", _tied(minutes=125, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=48, seed=1))]),

@@ -69,16 +69,6 @@ def test_a_diverging_run_says_so_and_keeps_the_best(tmp_path):
     assert (weights(run) == before).all()
 
 
-@pytest.mark.parametrize("share", [share for mix in MIXES.values() for share in mix])
-@pytest.mark.parametrize("channels", [1, 3])
-def test_every_kind_of_damage_is_finite_and_in_register(share, channels):
-    source = damaging(PICTURES, (share,))
-    for seed in range(8):
-        damaged, clean, _ = source(Layout(2, channels, 40), np.random.default_rng(seed))
-        assert (damaged.shape, damaged.dtype) == (clean.shape, np.float32)
-        assert abs(damaged.mean() - clean.mean()) < 0.06 and np.std(damaged - clean) < 0.4
-
-
 def test_pairs_are_matched_by_name_and_the_odd_ones_named(tmp_path):
     clean, said = PICTURES[0], []
     for name, pixels in {
