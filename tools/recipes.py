@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from grainless.networks import DnCNN, MultiScale, Network
+from grainless.networks.raw import RawNetwork
 from grainless.training.plan import LevelError, Plan
 from widening import coloured
 
@@ -30,6 +31,14 @@ _tied = partial(Plan, symmetric=True)
 _paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
 _white = partial(_tied, batch=8, crops=3, final_patch=96, level_error=LevelError(0.05, 0, 0.025))
 _small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
+_EXACT = LevelError(0, 0, 0)  # a simulated RAW file's noise is already misjudged as an estimate would be
+
+
+def _for_sensors(network: MultiScale) -> RawNetwork:
+    raw = RawNetwork()
+    raw.load_state_dict(network.state_dict())
+    return raw
+
 
 RECIPES = {
     "pretraining": Recipe(
@@ -60,7 +69,21 @@ RECIPES = {
         [("photo", _tied(minutes=125, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=48, seed=1))]),
+    "raw": Recipe(
+        _DENOISE,
+        "pretraining",
+        [
+            (
+                "raw",
+                _tied(
+                    minutes=65, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96, level_error=_EXACT
+                ),
+            )
+        ],
+        grow=_for_sensors,
+        bundled=False,
+    ),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=48, seed=1))], bundled=False),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",

@@ -20,6 +20,7 @@ from grainless.models.model import Model
 from grainless.networks import NoiseEstimator
 from grainless.training.request import checkpoint_for
 from grainless.training.samples import Layout, damaging, draw_batch, fingerprint
+from grainless.training.shots import shooting
 from grainless.training.symmetry import TURNS
 from grainless.training.trainer import Data, Training
 from grainless.training.validation import hold_back
@@ -83,6 +84,8 @@ def _data(images: Path, mix: str) -> Data:
         raise GrainlessError(f"There are no images in {images}.")
     pictures, held_back = hold_back(groups, _HOLD_BACK_EVERY)
     sources = damaging(pictures, MIXES[mix]), damaging(held_back, MIXES[mix])
+    if mix == "raw":
+        sources = shooting(sources[0]), shooting(sources[1])
     return Data(*sources, f"{len(groups)} clean images, with {mix} damage", fingerprint(pictures))
 
 

@@ -199,6 +199,12 @@ MIXES: dict[str, Mix] = {
         Share(0.03, _slightly_noisy(_untouched), grey=0.06, tries=2),
         Share(0.04, _slightly_noisy(_untouched), grey=0.06, defocused=1, tries=3),
     ),
+    # Scenes for `training.shots`, which adds the sensor's own damage.
+    "raw": (
+        Share(0.5, _untouched, grey=0.02, patterned=0.1, tries=2),
+        Share(0.4, _untouched, grey=0.02, varied=1, vivid=0.15, patterned=0.12),
+        Share(0.1, _untouched, grey=0.02, varied=0.5, defocused=1, tries=2),
+    ),
     "×2 and ×4": upscaling_mix((2, 4)),
 }
 MIXES["white on detail"] = tuple(

@@ -7,9 +7,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from grainless.core.mosaics import BAYER, XTRANS, Pattern, demosaic, shifted, site_colours
 from grainless.core.planes import Planes
 from grainless.core.sensor_noise import SensorNoise
-from grainless.core.mosaics import BAYER, XTRANS, Pattern, demosaic, shifted, site_colours
 from grainless.damage.random_fields import blurred, log_uniform, rms, white_noise
 from grainless.networks.raw import Encoding
 
@@ -64,7 +64,10 @@ def shoot(scene: Planes, rng: Generator) -> Shot:
 
 def _colour_matrix(rng: Generator) -> Planes:
     """From white-balanced camera colour to sRGB, whose colours are purer."""
-    least, most = [[0, 0.3, -0.1], [0.08, 0, 0.2], [-0.08, 0.3, 0]], [[0, 1, 0.25], [0.35, 0, 0.6], [0.05, 0.8, 0]]
+    least, most = (
+        [[0, 0.3, -0.1], [0.08, 0, 0.2], [-0.08, 0.3, 0]],
+        [[0, 1, 0.25], [0.35, 0, 0.6], [0.05, 0.8, 0]],
+    )
     crosstalk = rng.uniform(least, most) * (rng.random() if rng.random() < 0.1 else 1)
     matrix: Planes = np.diag(1 + crosstalk.sum(1)) - crosstalk
     return matrix

@@ -19,6 +19,8 @@ _FLATTENED_CONTRAST = 0.35  # of the excess level
 
 def true_levels(model: Model, batch: Batch) -> Tensor:
     """What the network should be told about each sample."""
+    if batch.level is not None:
+        return batch.level
     if not model.takes_noise:
         return batch.scale * LEVEL_PER_SCALE
     return (batch.damaged - batch.clean).square().flatten(1).mean(1).sqrt()

@@ -29,27 +29,39 @@ class Sample(NamedTuple):
     damaged: Planes
     clean: Planes
     scale: int = 1
+    level: float | None = None
+    """What the network is told, where the two pictures do not show it."""
+    develop: Callable[[Tensor], Tensor] | None = None
+    """Turns the restored crops into the kind of picture that `clean` is, where they are not."""
 
 
 Source = Callable[[Layout, Generator], Sample]
 
 
 class Batch(NamedTuple):
-    """Pictures as samples×crops×C×H×W, and each sample's scale."""
+    """Pictures as samples×crops×C×H×W, and the rest of each `Sample`."""
 
     damaged: Tensor
     clean: Tensor
     scale: Tensor
+    level: Tensor | None = None
+    develop: Sequence[Callable[[Tensor], Tensor]] | None = None
 
 
 def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device: torch.device) -> Batch:
-    damaged, clean, scales = zip(*(source(layout, rng) for _ in range(size)), strict=True)
+    damaged, clean, scales, levels, develop = zip(*(source(layout, rng) for _ in range(size)), strict=True)
 
     def stack(strips: Sequence[Planes]) -> Tensor:
         whole = torch.stack([torch.from_numpy(s).expand(layout.channels, -1, -1) for s in strips])
         return torch.stack(whole.to(device).split(layout.patch, 3), 1)
 
-    return Batch(stack(damaged), stack(clean), torch.tensor(scales, device=device))
+    return Batch(
+        stack(damaged),
+        stack(clean),
+        torch.tensor(scales, device=device),
+        None if None in levels else torch.tensor(levels, dtype=torch.float32, device=device),
+        None if None in develop else develop,
+    )
 
 
 def fingerprint(pictures: list[Pixels]) -> str:

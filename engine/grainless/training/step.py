@@ -33,7 +33,10 @@ _OPTIMIZERS: dict[str, Callable[[list[Tensor]], torch.optim.Optimizer]] = {
 def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     crops = batch.damaged.shape[1]
     residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
-    return batch.damaged - residual.reshape(batch.damaged.shape)
+    result = batch.damaged - residual.reshape(batch.damaged.shape)
+    if batch.develop is None:
+        return result
+    return torch.stack([develop(sample) for develop, sample in zip(batch.develop, result, strict=True)])
 
 
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
