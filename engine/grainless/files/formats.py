@@ -53,6 +53,7 @@ KINDS = {
         iptc=False,
         has_quality=True,
     ),
+    "dng": Format("DNG", (".dng",), rb"(?!)", bits=16, alpha=False),  # only its tags tell it from a TIFF
     "heic": Format("HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(....)*(he[iv][cxms]|m[is]f1)", "png"),
     "bmp": Format("BMP", (".bmp",), rb"BM", "png"),
     "gif": Format("GIF", (".gif",), rb"GIF8[79]a", "png"),
@@ -82,7 +83,7 @@ def kind_of(path: Path) -> str:
     if not header:
         raise GrainlessError("The file is empty.")
     kind = next((name for name, known in KINDS.items() if re.match(known.signature, header, re.DOTALL)), None)
-    if kind in ("tiff", "dng", None) and path.suffix.lower() in RAW_SUFFIXES:  # most begin as a TIFF does
+    if kind in ("tiff", None) and path.suffix.lower() in RAW_SUFFIXES:  # most begin as a TIFF does
         return "raw"
     if kind is None:
         *labels, last = (known.label for known in KINDS.values())

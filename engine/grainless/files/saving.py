@@ -31,6 +31,8 @@ def save_photo(
     pages = list(photo.pages if FORMATS[format].pages else photo.pages[:1])
     lost.extend(["every page but the first"] * (len(pages) < len(photo.pages)))
     with about(path), _encoding():
+        if format == "dng" and photo.kind != "raw":
+            raise GrainlessError("Only a RAW photo can be saved as DNG. Save this one as TIFF.")
         pages = [
             fit_metadata(fit_pixels(page, format, lost), format, export.keep_location, photo.digest, lost)
             for page in pages
