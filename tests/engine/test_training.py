@@ -28,7 +28,7 @@ def training(checkpoint, network=None, fingerprint="", **plan):
     mix = gaussian_mix(25, 25)
     data = Data(damaging(PICTURES[1:], mix), damaging(PICTURES[:1], mix), "scenes", fingerprint, checks=4)
     plan = Plan(**{"steps": 60, "learning_rate": 4e-3, "crops": 1, "batch": 4, "patch": 32, **plan})
-    return Training(Model(network or small_dncnn(), ["denoise"]), data, plan, CPU, checkpoint)
+    return Training(Model(network or small_dncnn(), ["denoise"]), data, plan, CPU, checkpoint, pytest.fail)
 
 
 def weights(run):
@@ -114,7 +114,12 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
         Model(DnCNN(1, 3, 2), ["denoise"], name="tiny"),
     )
     run = Training(
-        model, Data(source, source, "scenes", "0", checks=4), Plan(steps=10, crops=1, patch=32), CPU, state
+        model,
+        Data(source, source, "scenes", "0", checks=4),
+        Plan(steps=10, crops=1, patch=32),
+        CPU,
+        state,
+        pytest.fail,
     )
     assert [progress.step for progress in run.run()] == [5, 6, 7, 8, 9, 10]
 
@@ -126,7 +131,7 @@ def test_a_checkpoint_of_format_1_resumes_though_its_base_was_trained_again(tmp_
 
     def run_from(widths, **estimator):
         base = Model(MultiScale(widths, [1, 1]), ["denoise"], NoiseEstimator(**estimator), "photo")
-        return Training(base, data, plan, CPU, tmp_path / "state")
+        return Training(base, data, plan, CPU, tmp_path / "state", pytest.fail)
 
     def one_step(run):
         with closing(run.run()) as steps:

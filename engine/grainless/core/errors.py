@@ -9,6 +9,11 @@ class GrainlessError(ValueError):
     """Carries a sentence for the user: the file, the cause and what to do."""
 
 
+def cause_of(error: Exception) -> str:
+    """A library's error in a few words, to go in brackets."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
 @contextmanager
 def about(path: Path) -> Iterator[None]:
     """Name `path` in any error that the block raises for the user."""

@@ -43,15 +43,15 @@ class NoiseEstimator(nn.Module):
         pixels = crops.flatten(0, 1).expand(-1, 3, -1, -1) - 0.5
         pixels = pixels.contiguous(memory_format=torch.channels_last)
         cells = (max(1, pixels.shape[2] // _CELL), max(1, pixels.shape[3] // _CELL))
-        facts = [functional.adaptive_avg_pool2d(pixels, cells) * 3]
+        facts = [_cell_means(pixels, cells) * 3]
         for shrink, kernel in zip(self._shrinks, self.filters, strict=True):
             answer = functional.conv2d(
                 functional.avg_pool2d(pixels, shrink),
                 kernel - kernel.mean((2, 3), keepdim=True),
                 stride=2 if shrink < 4 else 1,
             )
-            size = torch.log(functional.adaptive_avg_pool2d(answer.abs(), cells) + 2e-4)
-            energy = torch.log(functional.adaptive_avg_pool2d(answer.square(), cells) + 6e-8) / 2
+            size = torch.log(_cell_means(answer.abs(), cells) + 2e-4)
+            energy = torch.log(_cell_means(answer.square(), cells) + 6e-8) / 2
             # Noise is close to Gaussian and texture is not, which the second term tells apart.
             facts += [(size + 4) / 1.5, (energy - size - 0.3) * 4]
         by_cell = torch.cat(facts, 1).permute(0, 2, 3, 1)
@@ -62,3 +62,13 @@ class NoiseEstimator(nn.Module):
     def levels(self, crops: Tensor) -> Tensor:
         """The readings as levels on the 0–1 scale."""
         return (self.forward(crops).exp() - FLOOR).clamp(0, 1)
+
+
+def _cell_means(planes: Tensor, cells: tuple[int, int]) -> Tensor:
+    """Adaptive average pooling, as two products. MPS has none for sizes that do not divide."""
+    down, across = (
+        functional.adaptive_avg_pool1d(torch.eye(side, dtype=planes.dtype), count).to(planes.device)
+        for side, count in zip(planes.shape[2:], cells, strict=True)
+    )
+    by_row = down.T @ planes.permute(0, 2, 3, 1).flatten(2)
+    return (across.T @ by_row.unflatten(2, (len(across), -1))).permute(0, 3, 1, 2)

@@ -40,7 +40,7 @@ def ablate(clean: Path, steps: int, device: str, notify: Notify) -> Job[Curves]:
         curves[name] = []
         with tempfile.TemporaryDirectory() as folder:
             model = Model(_untrained(residual, batch_norm), ["denoise"])
-            training = Training(model, data, plan, choose_device(device), Path(folder, "checkpoint"))
+            training = Training(model, data, plan, choose_device(device), Path(folder, "checkpoint"), notify)
             with closing(training.run()) as run:
                 for progress in run:
                     if progress.score is not None:

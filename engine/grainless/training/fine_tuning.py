@@ -107,7 +107,7 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
         live_norm=0.5 if request.base in UNTRAINED else 0,
         learns="network" if self_supervised else "all",
     )
-    return FineTuning(request, base, Training(base, data, plan, device, request.checkpoint))
+    return FineTuning(request, base, Training(base, data, plan, device, request.checkpoint, notify))
 
 
 def _base(request: Request) -> Model:

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
+from grainless.backends.devices import CPU
 from grainless.models.model import Model
 from grainless.networks.noise_estimator import FLOOR
 from grainless.training.levels import auto_levels, misjudged, true_levels
@@ -70,11 +71,12 @@ class Learner:
         self._parts = [part for name, part in model.named_children() if plan.learns in (name, "all")]
         weights = [weight for part in self._parts for weight in part.parameters()]
         self._ties = Ties(model.network) if plan.symmetric else None
+        place = device if device.type == "cuda" else CPU  # MPS lacks the `eigh` that SOAP calls
         self._kernels = [
-            (weight, self._free(weight, weight.detach())) for weight in weights if weight.ndim > 1
+            (weight, self._free(weight, weight.detach()).to(place)) for weight in weights if weight.ndim > 1
         ]
         self._optimizers = [
-            _OPTIMIZERS[plan.optimizer]([view for _, view in self._kernels]),
+            _OPTIMIZERS[plan.optimizer]([free for _, free in self._kernels]),
             torch.optim.Adam([weight for weight in weights if weight.ndim <= 1], betas=(0.9, 0.99)),
         ]
 
@@ -111,20 +113,28 @@ class Learner:
         self._scaler.scale(torch.stack(losses).sum()).backward()
         if self._ties:
             self._ties.gather()
-        for weight, view in self._kernels:
-            assert weight.grad is not None
-            view.grad = self._free(weight, weight.grad)
-        for optimizer in self._optimizers:
-            self._scaler.unscale_(optimizer)
+        if self._scaler.is_enabled():
+            self._hand_over_gradients()
+            for optimizer in self._optimizers:
+                self._scaler.unscale_(optimizer)
         sizes = [nn.utils.clip_grad_norm_(part.parameters(), 1.0) for part in self._parts]
         if torch.stack(sizes).isfinite().all():
+            self._hand_over_gradients()
             for optimizer in self._optimizers:
                 optimizer.param_groups[0]["lr"] = learning_rate
                 optimizer.step()
+            for weight, free in self._kernels:
+                self._free(weight, weight.detach()).copy_(free)
         if self._ties:
             self._ties.spread()
         self._scaler.update()
         return losses[0].item()
+
+    def _hand_over_gradients(self) -> None:
+        """On the CPU and on CUDA, the optimiser's kernels and gradients are views of the model's."""
+        for weight, free in self._kernels:
+            assert weight.grad is not None
+            free.grad = self._free(weight, weight.grad).to(free.device)
 
     def state(self) -> list[dict[str, Any]]:
         return [optimizer.state_dict() for optimizer in self._optimizers]

@@ -3,15 +3,19 @@
 import copy
 import math
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
-from grainless.core.errors import GrainlessError
+from grainless.backends.devices import CPU
+from grainless.backends.threads import on_gpu_thread
+from grainless.core.errors import GrainlessError, cause_of
+from grainless.core.jobs import Notify
 from grainless.core.planes import Planes
 from grainless.models.model import Model
 from grainless.training.checkpoint import read_checkpoint, save_checkpoint
@@ -25,6 +29,8 @@ _CHECKPOINT_SECONDS = 30
 _CHECKS = 20  # scorings of the held-back samples in a run, at most
 _CHECK_SHARE = 0.08  # and the most of the time that they may take
 _DIVERGED_AFTER = 10  # steps in a row with a loss that is not a number
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -53,12 +59,37 @@ class Progress:
 
 
 class Training:
-    """A run that improves a copy of `base`. It goes on from `checkpoint` if that exists."""
+    """A run that improves a copy of `base`. It goes on from `checkpoint` if that exists.
 
-    def __init__(self, base: Model, data: Data, plan: Plan, device: torch.device, checkpoint: Path) -> None:
+    If a GPU fails, the CPU goes on from the last checkpoint, and `notify` is told.
+    """
+
+    def __init__(
+        self, base: Model, data: Data, plan: Plan, device: torch.device, checkpoint: Path, notify: Notify
+    ) -> None:
         self._data, self._plan, self._device, self._checkpoint = data, plan, device, checkpoint
+        self._given, self._notify = base, notify
         self._job = f"{base.name} {base.network.shape} {data.description} {data.fingerprint}"
-        self._base = copy.deepcopy(base).to(device)
+        self.self_supervised = data.self_supervised
+        self._on_device(self._set_up)
+
+    def _on_device(self, work: Callable[[], Result]) -> Result:
+        """Whatever touches the device goes through this, and not from within other such work."""
+        if self._device == CPU:
+            return work()
+        try:
+            return on_gpu_thread(work)
+        except GrainlessError:
+            raise
+        except Exception as error:
+            self._notify(f"The GPU failed ({cause_of(error)}), so the CPU has taken over.")
+        self._device = CPU
+        self._set_up()
+        return work()
+
+    def _set_up(self) -> None:
+        data, plan, device, checkpoint = self._data, self._plan, self._device, self._checkpoint
+        self._base = copy.deepcopy(self._given).to(device)
         layout = self._layout(plan.patch_at(1))
         self._held_back = [
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
@@ -72,7 +103,6 @@ class Training:
         self.step, self.seconds = 0, 0.0
         self.base_score = self.best_score = -math.inf
         self._best_step = 0
-        self.self_supervised = data.self_supervised
         if state is not None:
             self._resume(state)
 
@@ -80,14 +110,13 @@ class Training:
         """Train, yielding after each step. To stop, close the generator: the run can be resumed."""
         torch.set_flush_denormal(True)
         if self.step == 0:
-            self.base_score = self.best_score = self._score(self._base)
-            self._save()  # so that an output that cannot be written is known at once
+            self._on_device(self._begin)
         done = checked_at = self._plan.fraction_done(self.step, self.seconds)
         saved_at, next_check, failures = self.seconds, 0.0, 0
         try:
             while done < 1:
                 started = time.monotonic()
-                loss, score = self._learn(done), None
+                loss, score = self._on_device(partial(self._learn, done)), None
                 failures = 0 if math.isfinite(loss) else failures + 1
                 if failures == _DIVERGED_AFTER:
                     if not self._best_step:  # it holds nothing worth resuming
@@ -97,17 +126,17 @@ class Training:
                 self.seconds += learned - started
                 done = self._plan.fraction_done(self.step, self.seconds)
                 if done == 1 or (done >= checked_at + 1 / _CHECKS and self.seconds >= next_check):
-                    score, checked_at = self._keep_if_best(), done
+                    score, checked_at = self._on_device(self._keep_if_best), done
                     spent = time.monotonic() - learned
                     self.seconds += spent
                     next_check = self.seconds + spent / _CHECK_SHARE
                 if done == 1 or self.seconds >= saved_at + _CHECKPOINT_SECONDS:
-                    self._save()
+                    self._on_device(self._save)
                     saved_at = self.seconds
                 yield Progress(self.step, done, self.seconds, loss, score)
         except GeneratorExit:
-            self._keep_if_best()
-            self._save()
+            self._on_device(self._keep_if_best)
+            self._on_device(self._save)
             raise
         finally:
             torch.set_flush_denormal(False)
@@ -126,9 +155,12 @@ class Training:
     def is_finished(self) -> bool:
         return self._plan.fraction_done(self.step, self.seconds) == 1
 
-    @torch.no_grad()
     def preview(self) -> list[Planes]:
         """The most damaged of a few held-back crops: as it is, by the base, and as tuned so far."""
+        return self._on_device(self._preview)
+
+    @torch.no_grad()
+    def _preview(self) -> list[Planes]:
         batch = self._held_back[0]
         worst = (batch.damaged - batch.clean).square().mean((2, 3, 4)).argmax()
         models = (self._base.eval(), self._candidate.eval())
@@ -137,7 +169,7 @@ class Training:
 
     def best_model(self) -> Model:
         """The weights that scored best so far, which are the base's if nothing beat them."""
-        best = copy.deepcopy(self._best if self._best_step else self._base).cpu()
+        best = copy.deepcopy(self._best if self._best_step else self._given)
         if self._best_step:
             run = {
                 **asdict(self._plan),
@@ -152,6 +184,10 @@ class Training:
 
     def _layout(self, patch: int) -> Layout:
         return Layout(self._plan.crops, self._base.network.channels, patch)
+
+    def _begin(self) -> None:
+        self.base_score = self.best_score = self._score(self._base)
+        self._save()  # so that an output that cannot be written is known at once
 
     def _learn(self, done: float) -> float:
         # Seeded by the step, so a resumed run sees the samples that an unbroken one would.
