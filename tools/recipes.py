@@ -47,7 +47,7 @@ RECIPES = {
         [
             (
                 "white",
-                _tied(steps=7000, learning_rate=1.6e-3, batch=8, crops=2, level_error=LevelError(0.05, 0, 0)),
+                _tied(steps=3500, learning_rate=1.6e-3, batch=8, crops=2, level_error=LevelError(0.05, 0, 0)),
             )
         ],
         bundled=False,
@@ -58,7 +58,7 @@ RECIPES = {
         [
             (
                 "noise estimator",
-                Plan(minutes=20, learning_rate=3e-3, batch=16, crops=6, learns="noise_estimator"),
+                Plan(steps=1500, learning_rate=1.5e-3, batch=16, crops=6, learns="noise_estimator"),
             )
         ],
         bundled=False,
@@ -66,7 +66,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(minutes=125, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
+        [("photo", _tied(steps=8000, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(

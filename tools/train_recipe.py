@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,17 +31,25 @@ _HOLD_BACK_EVERY = 40
 
 
 def train_recipe(
-    name: str, recipe: Recipe, images: Path, work: Path, device: torch.device, notify: Notify
+    name: str,
+    recipe: Recipe,
+    images: Path,
+    work: Path,
+    device: torch.device,
+    notify: Notify,
+    base: Path | None = None,
 ) -> Path:
     """Run the stages that `work` holds no result of yet, and return the finished model's file.
 
-    So too for the recipes that this one draws on.
+    So too for the recipes that this one draws on. With `base`, they go on from that model's weights.
     """
 
     def trained(other: str) -> Model:
-        return read_model(train_recipe(other, RECIPES[other], images, work, device, notify))
+        return read_model(train_recipe(other, RECIPES[other], images, work, device, notify, base))
 
     def first() -> Model:
+        if base:
+            return read_model(base)
         if not isinstance(recipe.start, str):
             torch.manual_seed(0)
             return Model(recipe.start(), recipe.tasks)
@@ -59,7 +68,8 @@ def train_recipe(
         elif model.training_record:
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
             revive(model, draw_batch(data.training, 64, layout, rng, CPU), TURNS if plan.symmetric else 1)
-        training = Training(model, data, replace(plan, keeps="last"), device, checkpoint_for(results[index]))
+        checkpoint = checkpoint_for(results[index])
+        training = Training(model, data, replace(plan, keeps="last"), device, checkpoint, notify)
         for progress in training.run():
             if progress.score is not None:
                 notify(f"{name} stage {index + 1}: step {progress.step}, {progress.score:.3f} dB held back")
@@ -94,6 +104,9 @@ def main() -> None:
     parser.add_argument("name", choices=RECIPES)
     parser.add_argument("--data", type=Path, required=True, help="the folder of clean images")
     parser.add_argument("--work", type=Path, default=Path("runs"), help="for checkpoints and the result")
+    parser.add_argument(
+        "--from", dest="base", type=Path, help="a model to go on from, not the recipe's start"
+    )
     parser.add_argument("--device", choices=DEVICES, default="auto")
     given = parser.parse_args()
     device = choose_device(given.device)
@@ -104,7 +117,8 @@ def main() -> None:
             given.data,
             given.work,
             device,
-            lambda line: print(line, flush=True),
+            partial(print, flush=True),
+            given.base,
         )
     )
 
