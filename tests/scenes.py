@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
-from grainless.core.settings import TASKS
+from grainless.core.steps import Step
 from grainless.models.file import save_model
 from grainless.models.model import Model
 from grainless.networks import DnCNN
@@ -52,5 +52,5 @@ def small_dncnn(channels=1, depth=5, seed=0, **shape):
 
 
 def saved(path, network):
-    save_model(Model(network, TASKS), path)
+    save_model(Model(network, list(Step)), path)
     return path

@@ -52,11 +52,11 @@ def test_tiles_agree_with_torch_on_the_whole_picture(models, monkeypatch, name, 
             torch.tensor(pixels).permute(2, 0, 1)[None], torch.tensor([40 / 255])
         )
     monkeypatch.setattr(family, "tile", 100)
-    tiled = grainless.restore(pixels, model=model, noise=40)
+    tiled = grainless.restore(pixels, model=model, noise=40 if name == "photo" else None)
     assert np.abs(tiled - (pixels - residual[0].permute(1, 2, 0).numpy())).max() < tolerance
 
 
-@pytest.mark.parametrize(("task", "scale"), [("deblock", 2), ("upscale", 3)])
+@pytest.mark.parametrize(("task", "scale"), [("deblock", None), ("upscale", 3)])
 def test_tiles_leave_no_seams_with_alpha_or_upscaling(monkeypatch, task, scale):
     pixels = np.dstack([noisy(scene(150, 170), 5), 255 * (scene(150, 170, 1)[..., 0] > 110).astype(np.uint8)])
     whole = grainless.restore(pixels, task=task, scale=scale)
@@ -76,8 +76,9 @@ def test_any_array_comes_back_as_its_own_kind(models, size, channels, dtype, tas
     white = 1 if "float" in dtype else np.iinfo(dtype).max
     pixels = np.full((*size, *channels), 0.5 * white, dtype)
     pixels.flags.writeable = False
+    scale = scale if task == "upscale" else None
     result = grainless.restore(pixels[::-1], task=task, model=models.get(model), scale=scale)
-    factor = scale if task == "upscale" else 1
+    factor = scale or 1
     assert (result.shape, result.dtype) == ((size[0] * factor, size[1] * factor, *channels), pixels.dtype)
     assert np.abs(result / white - 0.5).max() < (0.15 if model else 0.02)
 
@@ -158,22 +159,6 @@ def test_a_level_above_the_real_one_smooths_more(sigma):
     assert all(rough > smooth for rough, smooth in itertools.pairwise(roughness))
 
 
-def test_a_level_set_for_the_noisy_part_of_a_collage_does_not_blur_that_part(monkeypatch):
-    clean = read(grainless_resources.SAMPLE)[::2, ::2]
-    collage = np.hstack([noisy(clean[:, :100], 25), scene(len(clean), 600)])
-    assert grainless.estimate_noise(collage) < 10
-    result = grainless.restore(collage, noise=25)
-    monkeypatch.setattr("grainless.pipeline.restoration._SMOOTH_ABOVE", 1e9)
-    assert psnr(result[:, :90], grainless.restore(collage, noise=25)[:, :90]) > 50
-
-
-def test_smoothing_leaves_no_seams(monkeypatch):
-    pixels = read(grainless_resources.SAMPLE)[150:400, 200:500]
-    whole = grainless.restore(pixels, noise=70)
-    monkeypatch.setattr(MultiScale, "tile", 100)
-    assert np.abs(grainless.restore(pixels, noise=70).astype(int) - whole).max() <= 1
-
-
 def test_a_clean_picture_is_left_alone():
     result = grainless.restore(CLEAN)
     assert psnr(result, CLEAN) > 45 and np.abs(result.mean((0, 1)) - CLEAN.mean((0, 1))).max() < 0.5
@@ -230,12 +215,12 @@ def test_restoring_from_several_threads_leaves_torch_as_it_was(monkeypatch):
         (np.zeros((3, 40, 40)), {}, "1 to 4 channels"),
         (np.full((4, 4), np.nan), {}, "NaN"),
         (np.broadcast_to(np.uint8(0), (6000, 6000)), {"task": "upscale", "scale": 4}, "limit"),
-        (NOISY, {"task": "sharpen"}, "task"),
+        (NOISY, {"task": "blur"}, "task"),
         (NOISY, {"scale": 5}, "scale"),
         (NOISY, {"noise": -1}, "noise level"),
         (NOISY, {"strength": float("nan")}, "strength"),
         (NOISY, {"model": "missing"}, "neither a file nor a model"),
-        (NOISY, {"model": "deblock"}, "is for deblock"),
+        (NOISY, {"model": "deblock", "task": "denoise"}, "is for deblock"),
     ],
 )
 def test_bad_input_is_named(pixels, options, cause):

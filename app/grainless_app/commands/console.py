@@ -1,4 +1,4 @@
-"""What the commands share: messages, loading, the progress bar and the options that choose a model."""
+"""What the commands share: messages, loading, the progress bar and the choice of device."""
 
 import argparse
 import gc
@@ -74,18 +74,6 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
                 say(tqdm.format_meter(done, 1, now - started, prefix=label, bar_format=line, postfix=remark))
 
         yield show
-
-
-def noise_level(text: str) -> float | None:
-    return None if text.lower() == "auto" else float(text)
-
-
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="NAME|FILE", help="default: the task's own")
-    parser.add_argument(
-        "--noise", type=noise_level, metavar="auto|SIGMA", help="on the 0-255 scale (default: auto)"
-    )
-    add_device_option(parser)
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 from grainless.core.errors import GrainlessError
-from grainless.core.settings import SCALES, Settings
-from grainless_app.commands.console import add_model_options, loading, printable, say
+from grainless.core.settings import SCALES
+from grainless_app.commands.console import add_device_option, loading, printable, say
 
 _COLUMNS = {"psnr_before": ".2f", "ssim_before": ".4f", "psnr": ".2f", "ssim": ".4f"}
 
@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quality", type=int, help="compress the brightness as JPEG, and deblock")
     add("--scale", type=int, choices=SCALES, help="shrink, and upscale")
     add("--noisy", type=Path, metavar="FOLDER", help="restore these, matched by name")
-    add_model_options(parser)
+    parser.add_argument("--model", metavar="NAME|FILE", help="default: the task's own")
+    parser.add_argument("--noise", metavar="auto|SIGMA", help="on the 0-255 scale (default: auto)")
+    add_device_option(parser)
     parser.add_argument("--grey", action="store_true", help="make the images grey first")
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
 
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     with loading():
         from grainless.models.loading import describe_model
+        from grainless.pipeline.arguments import by_step, settings_from
         from grainless.scoring.evaluation import evaluate
 
     amounts = {"denoise": given.sigma, "deblock": given.quality, "upscale": given.scale}
@@ -36,7 +39,9 @@ def run(given: argparse.Namespace) -> int:
         task = "denoise" if "denoise" in describe_model(given.model or "photo").tasks else "deblock"
     else:
         task = next(task for task, amount in amounts.items() if amount is not None)
-    settings = Settings(task, given.model, given.noise, given.scale or 2, device=given.device)
+    settings = settings_from(
+        say, task=task, models=by_step(given.model), noise=given.noise, scale=given.scale, device=given.device
+    )
     rows = [
         asdict(score)
         for score in evaluate(given.clean, given.noisy or amounts[task], settings, say, given.grey)

@@ -2,50 +2,93 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from grainless.core.export import ExportOptions
-from grainless.core.settings import SCALES, TASKS, Settings
+from grainless.core.export import BITS, ExportOptions
+from grainless.core.settings import SCALES, Settings
+from grainless.core.steps import Step
 from grainless.files.formats import FORMATS
 from grainless.files.records import is_result_of
-from grainless.files.targets import plan_targets
-from grainless_app.commands.console import add_model_options, loading, progress_bar, say
+from grainless.files.targets import SUFFIX_BESIDE, plan_targets
+from grainless_app.commands.console import add_device_option, loading, progress_bar, say
+
+if TYPE_CHECKING:
+    from grainless.core.masks import Masks
+
+T = TypeVar("T")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a photo or a folder")
-    add("-o", "--output", required=True, metavar="FILE|FOLDER/")
-    add(
-        "--task",
-        choices=TASKS,
-        help="default: upscale if a scale is given, or what the model is for, or denoise",
-    )
-    add_model_options(parser)
-    add("--scale", type=int, choices=SCALES, help="for upscaling (default: 2)")
-    add("--strength", type=float, default=1.0, metavar="S", help="from 0 to 2 (default: 1)")
-    add("--colour-strength", type=float, metavar="S", help="for colour alone (default: the strength)")
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a photo or a folder")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("-o", "--output", metavar="FILE|FOLDER/")
+    add("--beside", action="store_true", help="save each result beside its original")
+
+    add = parser.add_argument_group(
+        "steps",
+        "With no task and no model, each photo is denoised and deblocked as far as it needs. "
+        "An option that takes STEP= may be given once for each step.",
+    ).add_argument
+
+    def add_by_step(flag: str, convert: Callable[[str], object], metavar: str, help: str) -> None:
+        add(flag, action="append", default=[], type=_by_step(convert), metavar=f"[STEP=]{metavar}", help=help)
+
+    add("--task", action="append", metavar="STEP[,STEP...]", help=f"of {', '.join(Step)}, run in that order")
+    add_by_step("--model", str, "NAME|FILE", "with no task, it runs alone (default: the step's own)")
+    add("--noise", metavar="auto[+N|-N]|SIGMA", help="on the 0-255 scale (default: auto)")
+    add("--scale", type=int, choices=SCALES, help="turns upscaling on (default for that task: 2)")
+    add_by_step("--strength", float, "S", "from 0 to 2 (default: 1)")
+    add_by_step("--colour-strength", float, "S", "for colour alone (default: the strength)")
+    add("--grain", type=float, metavar="G", help="fine grain to put back, from 0 to 1 (default: 0)")
+    add_by_step("--mask", Path, "FILE", "a grey picture: where it is black, only upscaling acts")
+    add("--preset", metavar="NAME", help="settings saved in the window, which other options override")
+    add_device_option(parser)
+
+    saving = parser.add_argument_group("saving")
+    add = saving.add_argument
     add("--format", choices=FORMATS, help="default: the input's, or one that loses nothing")
+    add("--quality", type=int, metavar="1-100", help="for JPEG, WebP and AVIF")
+    add("--bits", type=int, choices=BITS, help="of a channel (default: the input's)")
+    add("--longest-side", type=int, metavar="PIXELS", help="shrink any larger result to this")
+    add("--suffix", default="", metavar="TEXT", help=f"added to names (with --beside: {SUFFIX_BESIDE})")
     add("--no-location", action="store_true", help="leave out GPS data and place names")
-    existing = parser.add_mutually_exclusive_group()
-    existing.add_argument("--overwrite", action="store_true", help="replace earlier results")
-    existing.add_argument("--skip-existing", action="store_true", help="continue an interrupted batch")
+    add = saving.add_mutually_exclusive_group().add_argument
+    add("--overwrite", action="store_true", help="replace earlier results")
+    add("--skip-existing", action="store_true", help="continue an interrupted batch")
+
+
+def _by_step(convert: Callable[[str], T]) -> Callable[[str], tuple[Step | None, T]]:
+    def value(text: str) -> tuple[Step | None, T]:
+        name, equals, rest = text.partition("=")
+        if equals and name in list(Step):
+            return Step.named(name), convert(rest)
+        return None, convert(text)
+
+    return value
 
 
 def run(given: argparse.Namespace) -> int:
-    pairs = plan_targets(given.inputs, given.output, ExportOptions(given.format), say)
+    export = ExportOptions(
+        given.format, given.quality, given.bits, given.longest_side, given.suffix, not given.no_location
+    )
+    with loading():
+        from grainless.pipeline.batch import Order, Outcome, restore_files
+        from grainless.pipeline.plan import needs_development
+
+        settings, masks = _settings(given), _masks(given)
+
+    pairs = plan_targets(given.inputs, given.output, export, say, lambda _: needs_development(settings))
     if given.skip_existing:
         wanted = [pair for pair in pairs if not is_result_of(pair.target, pair.source)]
         if len(wanted) < len(pairs):
             say(f"Skipped {len(pairs) - len(wanted)} of {len(pairs)}, already done.")
         pairs = wanted
-    with loading():
-        settings = _settings(given)
-        from grainless.pipeline.batch import Outcome, restore_files
 
-    work = [(pair, settings) for pair in pairs]
-    events = restore_files(work, say, overwrite=given.overwrite, keep_location=not given.no_location)
+    work = [Order(pair, settings, masks) for pair in pairs]
+    events = restore_files(work, say, export, overwrite=given.overwrite)
     failures = 0
     with closing(events), progress_bar("Restoring") as show:
         for event in events:
@@ -64,20 +107,26 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _settings(given: argparse.Namespace) -> Settings:
-    """Checked against the model and the device once, so that a slip is not reported for every file."""
-    from grainless.backends.devices import choose_device
-    from grainless.models.loading import describe_model
+    from grainless.pipeline.arguments import settings_from
+    from grainless.pipeline.presets import load_preset
 
-    task = given.task or ("upscale" if given.scale else None)
-    entry = describe_model(given.model or Settings(task or "denoise").model_name)
-    task = task or entry.tasks[0]
-    entry.check_task(task)
-    choose_device(given.device)
-    if given.noise is not None and not entry.takes_noise:
-        say(f"The model {entry.name} takes no noise level, so --noise has no effect.")
-    if given.scale and task != "upscale":
-        say("--scale has no effect unless the task is upscale.")
-    scale = given.scale or 2
-    return Settings(
-        task, given.model, given.noise, scale, given.strength, given.colour_strength, given.device
+    return settings_from(
+        say,
+        preset=None if given.preset is None else load_preset(given.preset),
+        task=given.task and ",".join(given.task),
+        models=given.model,
+        noise=given.noise,
+        scale=given.scale,
+        strengths=given.strength,
+        colour_strengths=given.colour_strength,
+        grain=given.grain,
+        device=given.device,
     )
+
+
+def _masks(given: argparse.Namespace) -> "Masks":
+    from grainless.core.masks import GreyMask
+    from grainless.files.opening import open_photo
+    from grainless.pipeline.arguments import spread
+
+    return spread([(step, GreyMask(open_photo(path).pages[0].shown)) for step, path in given.mask])

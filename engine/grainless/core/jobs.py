@@ -1,6 +1,8 @@
 """A job is a generator: each `yield` reports the part done and is a place to cancel."""
 
+import threading
 from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
@@ -19,6 +21,34 @@ def finish(job: Generator[Y, None, T], watch: Callable[[Y], object] = lambda _: 
         except StopIteration as end:
             result: T = end.value
             return result
+
+
+def finish_on_new_thread(job: Job[T]) -> T:
+    """As `finish`, but apart from whatever torch keeps for the caller's thread.
+
+    In a forked process, that includes a pool of OpenMP threads which no longer exist, and would hang it.
+    """
+    with closing(job), ThreadPoolExecutor(1, "grainless") as thread:
+        while True:
+            try:
+                thread.submit(next, job).result()
+            except StopIteration as end:
+                result: T = end.value
+                return result
+
+
+def without_repeats(notify: Notify) -> Notify:
+    said: set[str] = set()
+    lock = threading.Lock()
+
+    def notify_once(message: str) -> None:
+        with lock:
+            is_new = message not in said
+            said.add(message)
+        if is_new:
+            notify(message)
+
+    return notify_once
 
 
 def as_part(job: Job[T], index: int, count: int) -> Job[T]:

@@ -1,7 +1,10 @@
 """Cutting a picture into tiles. Plain geometry."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from itertools import pairwise, product
+
+import numpy as np
 
 _OVERHEAD = 10_000  # what starting a tile costs, in pixels
 
@@ -56,6 +59,19 @@ class Rect:
         return Rect(
             self.top // factor, self.left // factor, -(-self.bottom // factor), -(-self.right // factor)
         )
+
+
+class Grid:
+    """Tiles that can be looked up by place."""
+
+    def __init__(self, tiles: Sequence[Rect]) -> None:
+        self.tiles = tuple(tiles)
+        self._edges = np.array([astuple(tile) for tile in tiles]).T
+
+    def overlapping(self, area: Rect) -> list[Rect]:
+        tops, lefts, bottoms, rights = self._edges
+        meets = (tops < area.bottom) & (lefts < area.right) & (bottoms > area.top) & (rights > area.left)
+        return [self.tiles[index] for index in np.flatnonzero(meets)]
 
 
 def split(area: Rect, side: int, alignment: int = 1, margin: int = 0, threads: int = 1) -> list[Rect]:

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from grainless.core.errors import GrainlessError, about
-from grainless.core.settings import TASKS
 from grainless.models.model import Model
 from grainless.models.recognise import recognise
 
@@ -46,7 +45,7 @@ def read_foreign(path: Path) -> Model:
             raise
         except Exception as error:  # each library has a dozen ways to report a broken file
             raise GrainlessError("The weights file is damaged or incomplete.") from error
-        return Model(recognise(tensors), TASKS, name=path.stem).eval()
+        return Model(recognise(tensors), ("denoise", "deblock", "upscale"), name=path.stem).eval()
 
 
 def _read_safetensors(path: Path) -> dict[str, Tensor]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from grainless.core.errors import GrainlessError, about
 from grainless.core.export import ExportOptions
 from grainless.core.jobs import Job, Notify, as_part
+from grainless.core.masks import NO_MASKS, Masks
 from grainless.core.settings import Settings
 from grainless.files.opening import open_photo
 from grainless.files.originals import Originals
@@ -14,6 +15,15 @@ from grainless.files.photo import Page, Photo
 from grainless.files.saving import save_photo
 from grainless.files.targets import Pair, check_target
 from grainless.pipeline.restoration import Restoration, Restored
+
+
+@dataclass(frozen=True)
+class Order:
+    """One photo to restore."""
+
+    pair: Pair
+    settings: Settings
+    masks: Masks = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -31,36 +41,34 @@ def restored_page(page: Page, restored: Restored) -> Page:
     return replace(page, picture=restored.picture, description=restored.description, enlargement=enlargement)
 
 
-def restore_photo(photo: Photo, settings: Settings, notify: Notify) -> Job[Photo]:
+def restore_photo(photo: Photo, settings: Settings, notify: Notify, masks: Masks = NO_MASKS) -> Job[Photo]:
     pages = []
     for index, page in enumerate(photo.pages):
-        job = Restoration(page.picture, settings, notify).run(settings.strengths)
+        job = Restoration(page.picture, settings, notify, masks).run()
         pages.append(restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
     return replace(photo, pages=tuple(pages))
 
 
 def restore_files(
-    work: Sequence[tuple[Pair, Settings]],
+    work: Sequence[Order],
     notify: Notify,
+    export: ExportOptions | None = None,
     *,
     overwrite: bool = False,
-    keep_location: bool = True,
 ) -> Generator[float | Outcome, None, None]:
     """Yield the part done, and each file's outcome in turn. A bad file does not stop the rest.
 
     While one photo is restored, the next is read and the last is written.
     """
-    inputs = Originals(pair.source for pair, _ in work)
+    inputs = Originals(order.pair.source for order in work)
 
-    def read(pair: Pair, settings: Settings) -> Photo:
-        check_target(pair.target, inputs, overwrite)
-        return open_photo(pair.source, settings.enlargement)
+    def read(order: Order) -> Photo:
+        check_target(order.pair.target, inputs, overwrite)
+        return open_photo(order.pair.source, order.settings.enlargement)
 
     def write(pair: Pair, photo: Photo) -> Outcome:
         try:
-            loss = save_photo(
-                photo, pair.target, ExportOptions(keep_location=keep_location), overwrite=overwrite
-            )
+            loss = save_photo(photo, pair.target, export, overwrite=overwrite)
         except GrainlessError as error:
             return Outcome(pair, error=str(error))
         return Outcome(pair, loss=loss, description=photo.pages[0].description)
@@ -72,13 +80,15 @@ def restore_files(
             yield writing.pop().result()
 
     with ThreadPoolExecutor(2, "grainless-files") as pool:
-        reading = [pool.submit(read, *item) for item in work[:1]]
-        for index, (pair, settings) in enumerate(work):
-            reading += [pool.submit(read, *item) for item in work[index + 1 : index + 2]]
+        reading = [pool.submit(read, order) for order in work[:1]]
+        for index, order in enumerate(work):
+            pair = order.pair
+            reading += [pool.submit(read, following) for following in work[index + 1 : index + 2]]
             try:
                 photo = reading.pop(0).result()
                 with about(pair.source):
-                    photo = yield from as_part(restore_photo(photo, settings, notify), index, len(work))
+                    job = restore_photo(photo, order.settings, notify, order.masks)
+                    photo = yield from as_part(job, index, len(work))
             except GrainlessError as error:
                 yield from written()
                 yield Outcome(pair, error=str(error))

@@ -1,12 +1,13 @@
-"""From what a network would remove to finished pixels, at the user's strengths. No torch."""
+"""From what a network would remove to finished pixels, at the user's strengths."""
 
 import numpy as np
 
 from grainless.core.picture import Picture
 from grainless.core.planes import LUMA, Pixels
+from grainless.core.settings import Strengths
 
 
-def weighted(removed: Pixels, strengths: tuple[float, float], span: float) -> Pixels:
+def weighted(removed: Pixels, strengths: Strengths, span: float) -> Pixels:
     """`removed` times `span`, with its brightness and its colour each at their own strength."""
     brightness, colour = strengths
     change = removed.astype(np.float32)
@@ -18,16 +19,16 @@ def weighted(removed: Pixels, strengths: tuple[float, float], span: float) -> Pi
     return change @ (matrix * span).astype(np.float32)
 
 
-def blend(picture: Picture, base: Pixels, removed: Pixels, strengths: tuple[float, float]) -> Pixels:
-    """`base` less `removed`, in the picture's own type.
+def as_floats(pixels: Pixels) -> Pixels:
+    """A copy that can be worked on without rounding."""
+    return pixels.astype(np.result_type(pixels.dtype, np.float32))
 
-    `base` is on the picture's scale, with any alpha. `removed` is light on the 0–1 scale.
-    """
+
+def rounded_to(picture: Picture, floats: Pixels) -> Pixels:
+    """`floats`, which it may change, in the picture's own type."""
     dtype = picture.pixels.dtype
-    result = base.astype(np.result_type(dtype, np.float32))
-    colours = result[..., : picture.colours]
-    colours -= weighted(removed, strengths, picture.span)
     if dtype.kind != "f":
-        colours.clip(picture.black, picture.white, out=colours)
-        np.rint(result, out=result)
-    return result.astype(dtype, copy=False)
+        colours = floats[..., : picture.colours]
+        colours.clip(*picture.limits, out=colours)
+        np.rint(floats, out=floats)
+    return floats.astype(dtype, copy=False)

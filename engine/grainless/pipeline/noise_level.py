@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 
 from grainless.core.picture import Picture
-from grainless.core.settings import DEFAULT_MODELS
+from grainless.core.planes import to_planes
+from grainless.core.steps import Step
 from grainless.models.loading import load_model
 from grainless.networks.noise_estimator import CROP, CROPS, NoiseEstimator
 
@@ -18,7 +19,7 @@ def measure_noise(picture: Picture, estimator: NoiseEstimator | None = None) -> 
 
     With no `estimator`, the default model's is used.
     """
-    estimator = estimator or load_model(DEFAULT_MODELS["denoise"]).noise_estimator
+    estimator = estimator or load_model(Step.DENOISE.default_model).noise_estimator
     assert estimator is not None
     with torch.inference_mode():
         levels = [estimator.levels(crops) for crops in _readings(picture, _READINGS)]
@@ -44,7 +45,9 @@ def _readings(picture: Picture, most: int) -> list[Tensor]:
     chosen = np.flatnonzero(~blank) if not blank.all() else np.arange(wanted)
     crops = crops[np.resize(chosen, wanted)]
 
-    light = picture.light(crops.reshape(-1, *crops.shape[2:]))[:3].reshape(-1, wanted, height, width)
+    pixels = crops.reshape(-1, *crops.shape[2:])
+    light = to_planes(picture.sensor.develop(pixels)) if picture.sensor else picture.bounded_light(pixels)
+    light = light[:3].reshape(-1, wanted, height, width)
     if (height, width) != (CROP, CROP):
         light = np.pad(light, ((0, 0), (0, 0), (0, CROP - height), (0, CROP - width)), "symmetric")
     return [part[None] for part in torch.from_numpy(light).transpose(0, 1).split(CROPS)]

@@ -1,168 +1,172 @@
-"""Restoring one picture, tile by tile."""
+"""Restoring one picture, for the view and for the export alike."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+import copy
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-import numpy as np
-import torch
-
 from grainless.backends.devices import choose_device
-from grainless.backends.fast import buffers
-from grainless.backends.runner import Runner
-from grainless.backends.threads import core_count, in_parallel
-from grainless.core.jobs import Job, Notify
+from grainless.backends.threads import core_count
+from grainless.core.jobs import Job, Notify, without_repeats
+from grainless.core.masks import NO_MASKS, GreyMask, Masks
 from grainless.core.picture import Picture
-from grainless.core.planes import Pixels, Planes
-from grainless.core.resampling import resize
+from grainless.core.planes import Pixels
 from grainless.core.settings import Settings, check_size
+from grainless.core.steps import Step
 from grainless.core.tiles import Rect
-from grainless.models.catalog import SPECIALISTS, nearest_specialist
-from grainless.models.loading import describe_model, load_model
-from grainless.models.model import LEVEL_PER_SCALE
-from grainless.networks import NoiseEstimator
-from grainless.pipeline.base import base_pixels, network_input
-from grainless.pipeline.blend import blend
-from grainless.pipeline.channels import colour_noise, residual_of
-from grainless.pipeline.noise_level import measure_noise
-from grainless.pipeline.smoothing import REACH, faint_detail
-
-_FADE_BELOW = 0.2  # of the level found. Told far too little, a network removes more than it was told.
-_SMOOTH_ABOVE = 1.1  # times the level found
+from grainless.pipeline.automatic import Assessment, choose_steps
+from grainless.pipeline.changes import Changes
+from grainless.pipeline.description import describe
+from grainless.pipeline.layers import Layer, Levels, Stack
+from grainless.pipeline.plan import result_of, stage_for
+from grainless.pipeline.tiling import export_tiles, fill_tiles
 
 
 @dataclass(frozen=True)
 class Restored:
     picture: Picture
     description: str
-    """The model and the settings, for the user and for the saved file."""
+    """The steps, their models and their settings, for the user and for the saved file."""
 
 
 class Restoration:
-    """One picture under one choice of model, task and noise level."""
+    """One picture under one `Settings`.
 
-    def __init__(self, picture: Picture, settings: Settings, notify: Notify) -> None:
-        self.picture, self.settings = picture, settings
-        cores = core_count()
-        check_size(picture.height * picture.width, settings.enlargement)
-        self.noise: float | None = None
-        """The level set or found, on the 0–255 scale. None if the model has no use for one."""
-        name = settings.model_name
-        describe_model(name).check_task(settings.task)
-        if name == SPECIALISTS:
-            self.noise = self._noise_level(None)
-            name = nearest_specialist(self.noise)
-        self.model = load_model(name)
-        self._scale = self.model.network.working_scale(settings.enlargement)
-        self._level = LEVEL_PER_SCALE * self._scale
-        if self.model.takes_noise:
-            self.noise = self._noise_level(self.model.noise_estimator)
-            self._level = self.noise / 255
-        self._found = self._level
-        if settings.noise and self.model.takes_noise and self.model.noise_estimator is not None:
-            self._found = measure_noise(picture, self.model.noise_estimator) / 255
-        self._filler_level = None
-        if self.model.needs_colour_noise and picture.colours == 1 and settings.task == "denoise":
-            self._filler_level = (measure_noise(picture) if self.noise is None else self.noise) / 255
-        network = self.model.network
-        # Half precision errs by a fraction of one step in 255, which deeper pictures would keep.
-        is_shallow = picture.pixels.itemsize == 1
-        self._runner = Runner(network, choose_device(settings.device), notify, is_shallow)
-        self._whole = Rect(0, 0, picture.height, picture.width)
-        self.area = self._whole.enlarged(settings.enlargement)
-        self.tiles, self._threads = self._runner.plan(self.area, cores)
-        self.removed_type = np.dtype(np.float16 if is_shallow else np.float32)
-        """Precise enough for the picture, and small, since the window keeps it for every pixel."""
+    Building it loads models and measures the picture, so keep that off the window's thread. Any thread
+    may then use it. Areas are in the result, shrunk `factor` times.
+
+    It takes over the tiles of an `earlier` one, for each step that is the same. A RAW picture is
+    developed after it is denoised, unless `develop` is false.
+    """
+
+    def __init__(
+        self,
+        picture: Picture,
+        settings: Settings,
+        notify: Notify,
+        masks: Masks = NO_MASKS,
+        earlier: "Restoration | None" = None,
+        develop: bool = True,
+    ) -> None:
+        core_count()
+        check_size(picture.area.area, settings.enlargement)
+        for mask in masks.values():
+            if isinstance(mask, GreyMask):
+                mask.check_fits(picture)
+        self.picture, self.settings, self.masks = picture, settings, masks
+        self.enlargement = settings.enlargement
+        self.area = picture.area.enlarged(self.enlargement)
+        if earlier and earlier.picture is not picture:
+            earlier = None
+        self._assessment: Assessment = earlier._assessment if earlier else Assessment(picture)
+        self._result = result_of(picture, settings, develop)
+        self._shares = choose_steps(self._assessment, settings)
+        notify = without_repeats(notify)
+        self._stages = {
+            step: stage_for(step, self._assessment, self._result, settings, notify) for step in self._shares
+        }
+        self._layers: tuple[Layer, ...] = self._layers_from(earlier._layers if earlier else ())
+
+    def adjusted(self, settings: Settings, masks: Masks = NO_MASKS) -> "Restoration | None":
+        """At once, this one with other strengths, masks or grain. None if `settings` changes more."""
+        if _without_blending(settings) != _without_blending(self.settings):
+            return None
+        adjusted = copy.copy(self)
+        adjusted.settings, adjusted.masks = settings, masks
+        adjusted._layers = adjusted._layers_from(self._layers)
+        return adjusted
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those that run."""
+        return list(self._stages)
+
+    @property
+    def noise(self) -> float | None:
+        """The level that is removed. None if no denoiser runs, or it takes no level."""
+        stage = self._stages.get(Step.DENOISE)
+        return stage.noise if stage else None
+
+    @property
+    def found_noise(self) -> float | None:
+        """The level that was measured, if one was."""
+        stage = self._stages.get(Step.DENOISE)
+        return stage.found_noise if stage else self._assessment.found_noise
+
+    @property
+    def deblocking(self) -> float:
+        """The share of the deblocking strength that is applied, which only Auto sets between 0 and 1."""
+        return self._shares.get(Step.DEBLOCK, 0.0)
+
+    @property
+    def description(self) -> str:
+        return describe(self._layers, self.settings)
 
     @property
     def device(self) -> str:
-        return self._runner.device.type
+        devices = [stage.runner.device for stage in self._stages.values()]
+        return (devices[-1] if devices else choose_device(self.settings.device)).type
 
-    def base(self, area: Rect) -> Pixels:
-        return base_pixels(self.picture, area, self.settings.enlargement)
+    @property
+    def nbytes(self) -> int:
+        return sum(layer.changes.nbytes for layer in self._layers)
 
-    def removed(self, tile: Rect) -> Pixels:
-        """What the model takes out of `tile` at full strength, as H×W×C light."""
-        if self._scale != self.settings.enlargement:
-            residual = self._shrunk_residual(tile)
-        elif self._level > _SMOOTH_ABOVE * self._found:
-            residual = self._smoothing_residual(tile)
-        else:
-            residual = self._residual(tile)
-        removed = torch.from_numpy(residual).permute(1, 2, 0)
-        if self._level < _FADE_BELOW * self._found:
-            removed = removed * (self._level / (_FADE_BELOW * self._found))
-        dtype = getattr(torch, self.removed_type.name)
-        return removed.to(dtype, memory_format=torch.contiguous_format).numpy()
+    @property
+    def is_complete(self) -> bool:
+        return all(len(layer.changes.done) == len(layer.stage.grid.tiles) for layer in self._layers)
 
-    def each_tile(self, work: Callable[[Rect], None], tiles: Iterable[Rect]) -> Job[None]:
-        """Do `work` on `tiles`, which are `self.tiles` in any order, on all cores."""
-        try:
-            with closing(in_parallel(work, tiles, self._threads)) as results:
-                for count, _ in enumerate(results, 1):
-                    yield count / len(self.tiles)
-        finally:
-            buffers.release()
+    def seconds(self) -> float:
+        """About how long the whole picture takes. The first call runs each network briefly."""
+        return sum(stage.seconds() for stage in self._stages.values())
 
-    def run(
-        self, strengths: tuple[float, float], known: Mapping[Rect, Pixels] | None = None
-    ) -> Job[Restored]:
-        """Yield the part done after each tile. `known` holds tiles that need not be `removed` again."""
-        source = self.picture.pixels
-        pixels = np.empty((self.area.height, self.area.width, source.shape[2]), source.dtype)
+    def fill(self, in_view: Callable[[], Rect]) -> Job[None]:
+        """Restore and keep every tile. `in_view` gives the part of the original that should come first."""
+        return fill_tiles(self._stack(grain=0), in_view)
 
-        def finish_tile(tile: Rect) -> None:
-            removed = known[tile] if known and tile in known else self.removed(tile)
-            pixels[tile.slices] = blend(self.picture, self.base(tile), removed, strengths)
+    def is_ready(self, area: Rect, factor: int = 1) -> bool:
+        """Whether every step has something to show in all of `area`, if only from earlier strengths."""
+        return all(layer.changes.latest(tile) for layer, tile in self._stack(grain=0).under(area, factor))
 
-        yield from self.each_tile(finish_tile, self.tiles)
-        return Restored(replace(self.picture, pixels=pixels), self._describe(strengths))
+    def revision(self, area: Rect, factor: int = 1) -> int:
+        """Rises when a tile under `area` arrives."""
+        return sum(tile in layer.changes.done for layer, tile in self._stack(grain=0).under(area, factor))
 
-    def _residual(self, tile: Rect) -> Planes:
-        """For a `tile` of the picture at the scale that the network works at."""
-        network = self.model.network
-        read = tile.grown(network.margin) & self._whole.enlarged(self._scale)
-        pixels = network_input(self.picture, read, self._scale)
-        keep = tile.inside(read)
-        return residual_of(
-            self.picture.light(pixels),
-            network.channels,
-            self.settings.task,
-            lambda damaged: self._runner.residual(damaged, keep, self._level),
-            None if self._filler_level is None else colour_noise(read, self._filler_level),
-        )
+    def render(self, area: Rect, factor: int = 1, levels: Levels | None = None) -> Pixels:
+        """With the tiles that `fill` has made so far. A shrunk view needs the original's `levels`."""
+        return self._stack(self._grain()).render(area, factor, levels or {})
 
-    def _shrunk_residual(self, tile: Rect) -> Planes:
-        """For a `tile` of a result that is smaller than what the network works on."""
-        enlargement, alignment = self.settings.enlargement, self.model.network.alignment
-        step = alignment // math.gcd(alignment, self._scale)
-        source = tile.shrunk(enlargement).grown(1).shrunk(step).enlarged(step) & self._whole
-        wanted = source.enlarged(enlargement)
-        residual = resize(self._residual(source.enlarged(self._scale)), wanted.height, wanted.width)
-        return residual[:, *tile.inside(wanted).slices]
+    def removed(self, area: Rect, factor: int = 1, levels: Levels | None = None) -> Pixels:
+        """The light that the steps take out of `area`, at their strengths and under their masks."""
+        return self._stack(grain=0).removed(area, factor, levels or {})
 
-    def _smoothing_residual(self, tile: Rect) -> Planes:
-        alignment = self.model.network.alignment
-        read = tile.grown(REACH).shrunk(alignment).enlarged(alignment) & self.area
-        residual = self._residual(read)
-        light = self.picture.light(network_input(self.picture, read, self._scale))
-        residual = residual + faint_detail(light, residual, self._level, _SMOOTH_ABOVE * self._found)
-        return residual[:, *tile.inside(read).slices]
+    def run(self) -> Job[Restored]:
+        """The whole result. Tiles that `fill` has made are used, and no others are kept."""
+        pixels = yield from export_tiles(self._stack(self._grain()))
+        return Restored(replace(self._result, pixels=pixels, quantisation=()), self.description)
 
-    def _noise_level(self, estimator: NoiseEstimator | None) -> float:
-        if self.settings.noise is not None:
-            return float(self.settings.noise)
-        return measure_noise(self.picture, estimator)
+    def _stack(self, grain: float) -> Stack:
+        return Stack(self.picture, self._result, self._layers, grain)
 
-    def _describe(self, strengths: tuple[float, float]) -> str:
-        settings = self.settings
-        facts = [settings.task, f"model {self.model.name}"]
-        if settings.enlargement > 1:
-            facts.append(f"scale {settings.enlargement}")
-        if self.noise is not None:
-            facts.append(f"noise level {self.noise:g}" + (" (auto)" if settings.noise is None else ""))
-        facts.append(f"strength {strengths[0]:g}")
-        if strengths[0] != strengths[1]:
-            facts.append(f"colour strength {strengths[1]:g}")
-        return ", ".join(facts)
+    def _grain(self) -> float:
+        if not self.settings.grain or Step.DENOISE not in self._stages or self._result.sensor:
+            return 0
+        noise = self._assessment.noise() if self.noise is None else self.noise
+        return self.settings.grain * noise / 255 * min(1, self.settings[Step.DENOISE].strength)
+
+    def _layers_from(self, earlier: Iterable[Layer]) -> tuple[Layer, ...]:
+        kept = {layer.stage.key: layer.changes for layer in earlier}
+        layers: list[Layer] = []
+        for step, stage in self._stages.items():
+            source = tuple(
+                (layer.stage.key, layer.strengths, layer.mask if step.enlarges else None) for layer in layers
+            )
+            changes = kept.get(stage.key) or Changes(stage.grid, source)
+            brightness, colour = self.settings[step].strengths
+            strengths = brightness * self._shares[step], colour * self._shares[step]
+            mask = None if step.enlarges else self.masks.get(step)
+            layers.append(Layer(stage, changes.for_source(source), strengths, mask))
+        return tuple(layers)
+
+
+def _without_blending(settings: Settings) -> Settings:
+    steps = tuple(replace(chosen, strength=1, colour_strength=None) for chosen in settings.steps)
+    return replace(settings, steps=steps, grain=0)

@@ -12,8 +12,10 @@ from grainless.core.picture import Picture
 from grainless.core.planes import Planes, luma, to_planes
 from grainless.core.resampling import resize
 from grainless.core.settings import Settings
+from grainless.core.steps import Step
 from grainless.models.catalog import SPECIALISTS
 from grainless.models.loading import load_model
+from grainless.pipeline.plan import model_name
 from grainless.pipeline.restoration import Restoration
 from grainless.scoring.metrics import psnr, ssim
 from grainless.scoring.protocol import Trial, damage, rounded, studio_luma
@@ -32,11 +34,12 @@ class Score:
 def evaluate(
     clean: Path, source: Path | float, settings: Settings, notify: Notify, grey: bool = False
 ) -> Iterator[Score]:
-    """`source` is the folder of damaged pictures, or how much damage to do for the task."""
+    """`source` is the folder of damaged pictures, or how much damage to do for the one step that is on."""
+    (step,) = settings.possible_steps
     items = (
         match_pairs(source, clean, notify) if isinstance(source, Path) else [(f,) for f in files_in(clean)]
     )
-    name = settings.model_name
+    name = model_name(settings, step)
     grey_model = name == SPECIALISTS or load_model(name).network.channels == 1
     for seed, item in enumerate(items):
         try:
@@ -48,15 +51,15 @@ def evaluate(
         if isinstance(source, Path):
             trial = Trial(*(luma(half) if grey else half for half in np.split(planes, 2)))
         else:
-            if settings.task == "deblock" or (settings.task == "upscale" and grey_model):
+            if step is Step.DEBLOCK or (step is Step.UPSCALE and grey_model):
                 planes = rounded(studio_luma(planes))
-            trial = damage(rounded(luma(planes)) if grey else planes, settings.task, source, seed)
+            trial = damage(rounded(luma(planes)) if grey else planes, step, source, seed)
         yield _score(str(item[-1].relative_to(clean)), trial, settings, notify, pixels.itemsize == 1)
 
 
 def _score(name: str, trial: Trial, settings: Settings, notify: Notify, in_8_bits: bool) -> Score:
     restoration = Restoration(Picture.from_array(trial.damaged.transpose(1, 2, 0)), settings, notify)
-    restored = to_planes(finish(restoration.run(settings.strengths)).picture.pixels)
+    restored = to_planes(finish(restoration.run()).picture.pixels)
     before = resize(trial.damaged, *trial.clean.shape[1:])
     if in_8_bits:
         before, restored = rounded(before), rounded(restored)

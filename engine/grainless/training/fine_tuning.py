@@ -11,7 +11,8 @@ from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Job, Notify, finish
 from grainless.core.picture import Picture
 from grainless.core.planes import Pixels, to_planes
-from grainless.core.settings import DEFAULT_MODELS, SCALES, Settings
+from grainless.core.settings import SCALES, Settings
+from grainless.core.steps import Step
 from grainless.damage.mixes import MIXES, Mix, gaussian_mix, upscaling_mix
 from grainless.models.file import save_model
 from grainless.models.loading import load_model
@@ -123,7 +124,7 @@ def _base(request: Request) -> Model:
     if not base.takes_noise:
         return Model(base.network, tasks, None, base.name, base.training_record)
     if base.noise_estimator is None:
-        base.noise_estimator = copy.deepcopy(load_model(DEFAULT_MODELS["denoise"]).noise_estimator)
+        base.noise_estimator = copy.deepcopy(load_model(Step.DENOISE.default_model).noise_estimator)
     return base
 
 
@@ -143,7 +144,7 @@ def _neighbour_correlation(pictures: list[Pixels]) -> float:
     found = []
     for pixels in pictures[:: -(-len(pictures) // 12)]:
         noisy = to_planes(pixels[:384, :384]).transpose(1, 2, 0)
-        job = Restoration(Picture.from_array(noisy), Settings(device="cpu"), print).run((1, 1))
+        job = Restoration(Picture.from_array(noisy), Settings(device="cpu").only(Step.DENOISE), print).run()
         noise = noisy - finish(job).picture.pixels
         if noise.std() > 0.5 / 255:
             noise -= noise.mean()

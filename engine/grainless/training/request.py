@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from grainless.core.errors import GrainlessError
-from grainless.core.settings import DEFAULT_MODELS, MAX_NOISE
+from grainless.core.settings import MAX_NOISE
+from grainless.core.steps import Step
 from grainless.files.originals import Originals
 from grainless.files.paths import status_of
 from grainless.models.catalog import find_model
@@ -67,7 +68,7 @@ class Request:
 
     @property
     def base_name(self) -> str:
-        return self.base or DEFAULT_MODELS[self.task]
+        return self.base or Step.named(self.task).default_model
 
     @property
     def checkpoint(self) -> Path:

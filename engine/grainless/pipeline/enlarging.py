@@ -13,29 +13,29 @@ _BLEED_RADII = (1, 3, 8)
 _BICUBIC_REACH = 2
 
 
-def base_pixels(picture: Picture, area: Rect, enlargement: int) -> Pixels:
-    """`area` of the result at strength zero, before rounding."""
-    if enlargement == 1:
-        return picture.pixels[area.slices]
-    return network_input(picture, area, enlargement)
+def source_of(picture: Picture, area: Rect, enlargement: int) -> Rect:
+    """The part of `picture` that `area` of its enlargement is made from."""
+    reach = sum(_BLEED_RADII) if picture.has_alpha else 0
+    if enlargement > 1:
+        reach += _BICUBIC_REACH
+    return area.shrunk(enlargement).grown(reach) & picture.area
 
 
-def network_input(picture: Picture, area: Rect, enlargement: int) -> Pixels:
-    """`area` of the enlarged picture, on its own scale."""
-    reach = picture.has_alpha * sum(_BLEED_RADII) + (enlargement > 1) * _BICUBIC_REACH
-    read = area.shrunk(enlargement).grown(reach) & Rect(0, 0, picture.height, picture.width)
-    pixels = picture.pixels[read.slices]
+def enlarged(picture: Picture, pixels: Pixels, read: Rect, area: Rect, enlargement: int) -> Pixels:
+    """`area` of the enlarged picture, on its own scale. `pixels` are `read`, and cover `source_of` it."""
+    source = source_of(picture, area, enlargement)
+    pixels = pixels[source.inside(read).slices]
     if picture.has_alpha:
         pixels = _bleed(pixels)
-    read = read.enlarged(enlargement)
+    source = source.enlarged(enlargement)
     if enlargement > 1:
         planes = pixels.astype(np.float32).transpose(2, 0, 1)
-        pixels = resize(planes, read.height, read.width).transpose(1, 2, 0)
+        pixels = resize(planes, source.height, source.width).transpose(1, 2, 0)
         if picture.has_alpha:
             # The bicubic overshoots at edges, and a float file's alpha may run past 1.
             most = max(picture.opaque, planes[-1].max())
             pixels[..., -1].clip(0, most, out=pixels[..., -1])
-    return pixels[area.inside(read).slices]
+    return pixels[area.inside(source).slices]
 
 
 def _bleed(pixels: Pixels) -> Pixels:
