@@ -45,9 +45,9 @@ def restore_with(monkeypatch):
     expected, real = grainless.restore(PIXELS, task="denoise", device="cpu"), Backend.run
 
     def restore(fault, cpu_too=False, half_only=False):
-        def run(backend, network, damaged, level):
+        def run(backend, network, damaged, *rest):
             with torch.autocast("cpu", enabled=False):
-                answer = real(FastCpu(), network, damaged, level)
+                answer = real(FastCpu(), network, damaged, *rest)
             is_faulty = backend.half or not half_only if isinstance(backend, Gpu) else cpu_too
             return fault(damaged, answer) if is_faulty else answer
 

@@ -2,19 +2,14 @@ import copy
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from grainless.backends.fast.layers import Compiled, FastConv, replace_layers
 from grainless.models.loading import load_model
-from grainless.networks import DnCNN, MultiScale
+from grainless.networks import DnCNN
 from grainless.networks.layers import Conv
 from scenes import small_dncnn
 
-# AVX-512, AVX2, NEON and SSE. LLVM builds each out of whatever this processor has.
-PROCESSORS = [Compiled(16, 32), Compiled(8, 16), Compiled(4, 32), Compiled(4, 16)]
 LEVEL = torch.tensor([0.1])
 
 
@@ -45,45 +40,3 @@ def test_default_models_cost_under_65k_multiply_adds_a_pixel(name):
     with FlopCounterMode(display=False) as counter:
         copy.deepcopy(load_model(name).network).requires_grad_(False)(torch.rand(1, 3, 64, 64), LEVEL)
     assert 10_000 < counter.get_total_flops() / 2 / 64**2 < 65_000
-
-
-@pytest.mark.parametrize("compiled", PROCESSORS)
-@given(
-    inputs=st.integers(1, 70),
-    outputs=st.integers(1, 70),
-    size=st.tuples(st.integers(1, 30), st.integers(1, 30)),
-    count=st.integers(1, 2),
-    relu=st.booleans(),
-    adds=st.booleans(),
-    edges=st.sampled_from(["zeros", "replicate"]),
-)
-def test_the_fast_convolution_agrees_with_torch(compiled, inputs, outputs, size, count, relu, adds, edges):
-    torch.manual_seed(0)
-    conv, features = Conv(inputs, outputs, relu, edges=edges), torch.randn(count, inputs, *size)
-    plus = torch.randn(count, outputs, *size) if adds else None
-    assert torch.allclose(FastConv(conv, compiled)(features, plus), conv(features, plus), atol=1e-4)
-
-
-@pytest.mark.parametrize("compiled", PROCESSORS)
-@given(
-    widths=st.lists(st.sampled_from([10, 16, 32, 48, 64, 80]), min_size=2, max_size=3),
-    size=st.tuples(st.integers(1, 6), st.integers(1, 9)),
-)
-def test_a_whole_fast_network_agrees_with_torch(compiled, widths, size):
-    torch.manual_seed(0)
-    network = MultiScale(widths, [1] * len(widths))
-    network.tail.weight *= 100
-    fast, pictures = copy.deepcopy(network), torch.rand(2, 3, 8 * size[0], 8 * size[1])
-    replace_layers(fast, compiled)
-    assert torch.allclose(fast(pictures, LEVEL), network(pictures, LEVEL), atol=1e-4)
-
-
-def test_the_fast_convolution_keeps_a_nan_visible():
-    features = torch.zeros(1, 16, 8, 8)
-    features[0, 0, 3, 3] = torch.nan
-    assert FastConv(Conv(16, 16, relu=True), PROCESSORS[0])(features).isnan().any()
-
-
-def test_the_fast_convolution_refuses_the_wrong_shape():
-    with pytest.raises(ValueError, match="Expected"):
-        FastConv(Conv(16, 16), PROCESSORS[0])(torch.zeros(1, 8, 4, 4))

@@ -1,9 +1,10 @@
 """The ways to run a network: fast CPU code, plain torch on the CPU, and a GPU."""
 
 import copy
+import math
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 from weakref import WeakKeyDictionary
 
 import torch
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from grainless.backends.devices import CPU
 from grainless.backends.threads import on_gpu_thread
 from grainless.networks import Network
+from grainless.networks.averages import averaging
 
 _FULL_TILES = 4  # on the CPU, the memory of this many is shared out among any more threads
 _GPU_TILE = 1536  # at most
@@ -32,43 +34,48 @@ class Backend:
         return cores
 
     def tile_side(self, network: Network, cores: int) -> int:
-        return round(network.tile * min(1, _FULL_TILES / cores) ** 0.5)
+        return round(network.tile * math.sqrt(min(1, _FULL_TILES / cores)))
 
     def fallback(self) -> tuple["Backend", str] | None:
         """What takes over when this one fails, and how to say so."""
         return None
 
-    def run(self, network: Network, damaged: Tensor, level: float) -> Tensor:
+    def run(
+        self, network: Network, damaged: Tensor, level: float, averages: list[Tensor] | None = None
+    ) -> Tensor:
         """The network's answer, on the CPU. Its weights must not change after the first call."""
         with _preparing:
             by_backend = _prepared.setdefault(network, {})
             if self not in by_backend:
                 by_backend[self] = self._prepare(network)
-        forward: Callable[[Tensor, Tensor], Tensor] = by_backend[self]
+        answers = []
         with torch.inference_mode():
             levels = torch.full((1,), level, dtype=torch.float32, device=self.device)
-            answers = [forward(picture.to(self.device), levels).float().cpu() for picture in damaged.split(1)]
-            return answers[0] if len(answers) == 1 else torch.cat(answers)
+            for picture in damaged.split(1):
+                with averaging(averages):
+                    answers.append(by_backend[self](picture.to(self.device), levels).float().cpu())
+            return torch.cat(answers) if len(answers) > 1 else cast(Tensor, answers[0])
 
     def _prepare(self, network: Network) -> nn.Module:
-        tuned: nn.Module = copy.deepcopy(network.for_inference()).eval().requires_grad_(False)
-        tuned.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return tuned
+        prepared: nn.Module = _working_copy(network)
+        prepared.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return prepared
 
 
 @dataclass(frozen=True)
 class FastCpu(Backend):
     """Compiled code for the layers that it has, and torch for the rest."""
 
+    integers: bool = False
+    """Whether products may be taken in 16-bit integers, which errs by a fraction of one step in 255."""
+
     def fallback(self) -> tuple[Backend, str]:
         return Backend(), "torch's own layers have taken over"
 
     def _prepare(self, network: Network) -> nn.Module:
-        from grainless.backends.fast.layers import accelerate
+        from grainless.backends.fast.choosing import accelerated
 
-        tuned = super()._prepare(network)
-        accelerate(tuned)
-        return tuned
+        return accelerated(lambda: _working_copy(network), self.integers) or super()._prepare(network)
 
 
 @dataclass(frozen=True)
@@ -86,18 +93,27 @@ class Gpu(Backend):
             return Gpu(self.device), "it is using full precision"
         return FastCpu(), "the CPU has taken over"
 
-    def run(self, network: Network, damaged: Tensor, level: float) -> Tensor:
+    def run(
+        self, network: Network, damaged: Tensor, level: float, averages: list[Tensor] | None = None
+    ) -> Tensor:
         def work() -> Tensor:
             if not self.half:
-                return Backend.run(self, network, damaged, level)
+                return Backend.run(self, network, damaged, level, averages)
             with torch.autocast(self.device.type, torch.float16):
-                return Backend.run(self, network, damaged, level)
+                return Backend.run(self, network, damaged, level, averages)
 
         return on_gpu_thread(work)
+
+
+def _working_copy(network: Network) -> Network:
+    """A copy for inference, which shares the weights' memory."""
+    network = network.for_inference()
+    shared = {id(weight): nn.Parameter(weight.detach(), False) for weight in network.parameters()}
+    return copy.deepcopy(network, shared).eval()
 
 
 def backend_for(network: Network, device: torch.device, allows_half: bool) -> Backend:
     """The quickest one. `allows_half` says that the result is rounded to 8 bits."""
     if device == CPU:
-        return FastCpu()
+        return FastCpu(integers=allows_half)
     return Gpu(device, allows_half and network.supports_half and device.type == "cuda")

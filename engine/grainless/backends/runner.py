@@ -39,6 +39,7 @@ class Runner:
         self._network, self._notify = network, notify
         self._way = self._announced = _Way(backend_for(network, device, allows_half))
         self._lock = threading.Lock()
+        self._averages: list[torch.Tensor] | None = None
 
     @property
     def device(self) -> torch.device:
@@ -58,6 +59,11 @@ class Runner:
         at_once = 1 if isinstance(self._way.backend, Gpu) else threads
         tiles = split(area, self.tile_side(cores), network.alignment, network.margin, at_once)
         return tiles, min(threads, len(tiles))
+
+    def survey(self, sample: Planes, level: float) -> None:
+        """Show a network that `takes_averages` a 1×C×H×W sample of the whole picture, before any tile."""
+        self._averages = []
+        self.residual(sample, Rect(0, 0, *sample.shape[2:]), level, self._network.scale)
 
     def residual(self, damaged: Planes, keep: Rect, level: float, scale: int = 1) -> Planes:
         """What the network removes from the `keep` part of N×C×H×W pictures, whose rest is margin.
@@ -110,7 +116,8 @@ class Runner:
         part = damaged[:, :, *read.slices]
         if network.gives_picture:
             part = part.clip(0, 1)  # what lies beyond stays in the result, as the residual has none of it
-        answer = backend.run(network, torch.from_numpy(_padded(part, step)), level).numpy()
+        padded = torch.from_numpy(_padded(part, network.size_multiple))
+        answer = backend.run(network, padded, level, self._averages).numpy()
         answer = answer[:, :, : read.height * network.scale, : read.width * network.scale]
         kept = keep.inside(read).enlarged(scale).slices
         if not network.gives_picture:

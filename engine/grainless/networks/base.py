@@ -19,15 +19,22 @@ class Network(nn.Module):
     tile: int
     """The side of a tile on the CPU. Larger ones waste less on margins, but need more memory."""
     alignment: int = 1
-    """Heights, widths and tile corners are multiples of this."""
+    """Tile corners are multiples of this."""
     gives_picture: bool = False
     """Whether the answer is the restored picture. Such a network knows only values from 0 to 1."""
     scale: int = 1
     """How many times wider the answer is. Over 1 only where it is the picture."""
     supports_half: bool = True
     """Whether a GPU may run it in 16 bits."""
+    takes_averages: bool = False
+    """Whether it steers by averages over the whole picture, which `networks.averages` gives each tile."""
     shape: dict[str, Any]
     """The arguments of `build_network` that make this network again."""
+
+    @property
+    def size_multiple(self) -> int:
+        """Heights and widths are padded to a multiple of this."""
+        return self.alignment
 
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
         raise NotImplementedError

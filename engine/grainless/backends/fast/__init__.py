@@ -1,1 +1,1 @@
-"""A faster 3×3 convolution for the CPU, compiled for the user's processor when first used."""
+"""Faster convolutions for the CPU, compiled for the user's processor, and how they get into a network."""

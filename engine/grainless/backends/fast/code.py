@@ -45,6 +45,9 @@ class Value:
     def __mul__(self, other: "Value | float") -> "Value":
         return self._apply("mul", other)
 
+    def __truediv__(self, other: "Value | float") -> "Value":
+        return self._apply("div", other)
+
     def __floordiv__(self, other: "Value | int") -> "Value":
         return self._apply("udiv", other)
 
@@ -79,6 +82,10 @@ class Value:
         """The float pointed at, in every lane."""
         return Value(self.code, self.code.builder.load(self.raw, align=4, typ=FLOAT)).spread()
 
+    def load_entry(self, index: "Value", type: Any) -> "Value":
+        """From a table of 64-bit integers or pointers."""
+        return Value(self.code, self.code.builder.load((self + index * 2).raw, align=8, typ=type))
+
     def spread(self) -> "Value":
         builder, vector = self.code.builder, self.code.vector
         first = builder.insert_element(vector(ir.Undefined), self.raw, INTEGER(0))
@@ -88,9 +95,7 @@ class Value:
 
     def prefetch(self) -> None:
         word = ir.IntType(32)
-        signature = ir.FunctionType(ir.VoidType(), [POINTER, word, word, word])
-        hint = self.code.builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
-        self.code.builder.call(hint, [self.raw, word(0), word(3), word(1)])
+        self.code.call("llvm.prefetch.p0", ir.VoidType(), self.raw, word(0), word(3), word(1))
 
     def store(self, value: "Value") -> None:
         self.code.builder.store(value.raw, self.raw, align=4)
@@ -135,6 +140,10 @@ class Code:
         after = builder.append_basic_block()
         builder.cbranch((following < stop).raw, body, after)
         builder.position_at_end(after)
+
+    def call(self, intrinsic: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.call(self._module.declare_intrinsic(intrinsic, fnty=signature), arguments)
 
     def zeros(self, count: int) -> list[Value]:
         return [Value(self, self.vector(None))] * count

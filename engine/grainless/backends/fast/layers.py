@@ -1,19 +1,19 @@
-"""Drop-in layers for inference. Each runs on the calling thread alone."""
+"""Layers for inference, in place of torch's. Each runs on the calling thread alone."""
 
-import math
-import timeit
-from functools import cache, cached_property, partial
+import ctypes
+from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from grainless.backends.fast.buffers import empty
-from grainless.backends.fast.code import host_vectors
 from grainless.backends.fast.product import Vectors
 from grainless.backends.fast.stride import Stride
 from grainless.backends.fast.winograd import Winograd
-from grainless.networks.layers import Conv, Double, Halve
+
+_LEAST_FOR_INTEGERS = 32  # inputs. With fewer there is little to gain, and they are often the picture itself.
 
 
 class Compiled(Vectors):
@@ -24,13 +24,17 @@ class Compiled(Vectors):
         return Winograd(self)
 
     @cached_property
+    def integer_winograd(self) -> Winograd:
+        return Winograd(self, in_integers=True)
+
+    @cached_property
     def stride(self) -> Stride:
         return Stride(self)
 
 
 def _checked(planes: Tensor, *shape: int) -> Tensor:
     """N×H×W×C, from N×C×H×W. The compiled code would read past the end of any other shape."""
-    if planes.dtype != torch.float32 or planes.shape[1 : 1 + len(shape)] != shape:
+    if planes.dtype != torch.float32 or planes.ndim != 4 or planes.shape[1 : 1 + len(shape)] != shape:
         raise ValueError(f"Expected float32 of {shape}, not {planes.dtype} of {planes.shape[1:]}")
     return planes.permute(0, 2, 3, 1)
 
@@ -39,48 +43,97 @@ def _pointers(*tensors: Tensor) -> list[int]:
     return [tensor.data_ptr() for tensor in tensors]
 
 
+def _by_channel(values: Tensor | float, channels: int, padded: int) -> Tensor:
+    result = torch.zeros(padded)
+    result[:channels] = values
+    return result
+
+
+def _is_like(plus: object, *shape: int) -> bool:
+    return isinstance(plus, Tensor) and plus.shape == shape and plus.dtype == torch.float32
+
+
 class FastConv(nn.Module):
-    def __init__(self, conv: Conv, compiled: Compiled) -> None:
+    """A 3×3 convolution of pieces joined by channel, a sum, and then `slopes` times what is negative."""
+
+    def __init__(
+        self,
+        compiled: Compiled,
+        kernel: Tensor,
+        bias: Tensor | float = 0.0,
+        slopes: Tensor | float = 1.0,
+        replicate: bool = False,
+        integers: bool = False,
+    ) -> None:
         super().__init__()
-        self._compiled, self._inputs, self._outputs = compiled, conv.in_channels, conv.out_channels
-        self._replicate, self._floor = conv.padding_mode == "replicate", 0 if conv.relu else -math.inf
-        self._kernels = compiled.winograd.pack(conv.kernel().detach())
-        self._bias = torch.zeros(compiled.padded(self._outputs))
-        if conv.bias is not None:
-            self._bias[: self._outputs] = conv.bias.detach()
+        self._compiled, self._replicate = compiled, replicate
+        self._outputs, self._inputs = kernel.shape[:2]
+        self.in_integers = (
+            integers and self._inputs >= _LEAST_FOR_INTEGERS and not self._inputs % compiled.lanes
+        )
+        self._winograd = compiled.integer_winograd if self.in_integers else compiled.winograd
+        self._kernels, self._units = self._winograd.pack(kernel)
+        self._bias, self._slopes = (
+            _by_channel(values, self._outputs, compiled.padded(self._outputs)) for values in (bias, slopes)
+        )
         self._zeros = torch.zeros(compiled.padded(max(self._inputs, self._outputs)))
 
-    def forward(self, input: Tensor, plus: Tensor | None = None) -> Tensor:
-        compiled, inputs, outputs = self._compiled, self._inputs, len(self._bias)
-        source = _checked(input, inputs)
-        count, height, width, _ = source.shape
-        if inputs % compiled.lanes or not source.is_contiguous():  # a vector reads past the last channel
-            source = empty(source.numel() + compiled.lanes)[: source.numel()].view(source.shape).copy_(source)
+    def forward(self, pieces: Sequence[Tensor], plus: Tensor | None = None) -> Tensor:
+        count, _, height, width = pieces[0].shape
+        if plus is None or _is_like(plus, count, self._outputs, height, width):
+            return self._convolved(pieces, plus, self._slopes)
+        total = self._convolved(pieces, None, torch.ones_like(self._slopes)) + plus  # which broadcasts
+        return torch.where(total < 0, total * self._slopes[: self._outputs, None, None], total)
+
+    def _sources(self, pieces: Sequence[Tensor]) -> list[Tensor]:
+        lanes, (count, _, *size) = self._compiled.lanes, pieces[0].shape
+        if sum(piece.shape[1] for piece in pieces) != self._inputs or any(len(p) != count for p in pieces):
+            raise ValueError(f"Expected {self._inputs} channels, not {[piece.shape for piece in pieces]}")
+        if len(pieces) > 1 and any(piece.shape[1] % lanes or not piece.shape[1] for piece in pieces):
+            pieces = [torch.cat(list(pieces), 1)]
+        sources = []
+        for piece in pieces:
+            source = _checked(piece, piece.shape[1], *size)
+            if piece.shape[1] % lanes or not source.is_contiguous():  # a vector reads past the last channel
+                source = empty(source.numel() + lanes)[: source.numel()].view(source.shape).copy_(source)
+            sources.append(source)
+        return sources
+
+    def _convolved(self, pieces: Sequence[Tensor], plus: Tensor | None, slopes: Tensor) -> Tensor:
+        sources, outputs = self._sources(pieces), len(self._bias)
+        count, height, width, _ = sources[0].shape
         target = empty(count * height * width * outputs).view(count, height, width, outputs)
-        addend = target if plus is None else _checked(plus, self._outputs, height, width)
+        addend = target if plus is None else plus.permute(0, 2, 3, 1)
         if addend.shape != target.shape:
             addend = functional.pad(addend, (0, outputs - self._outputs))
-        scratch = empty(compiled.winograd.scratch_size(inputs, outputs))
-        for pictures in zip(source, target, addend.contiguous(), strict=True):
-            compiled.winograd.run(
-                *_pointers(*pictures, self._kernels, self._bias, scratch, self._zeros),
-                *(height, width, inputs, outputs, compiled.block_for(outputs)),
-                *(self._replicate, plus is not None, self._floor),
+        addend, scratch = addend.contiguous(), empty(self._winograd.scratch_size(self._inputs, outputs))
+        for index in range(count if target.numel() else 0):
+            table = [entry for source in sources for entry in (source[index].data_ptr(), source.shape[3])]
+            self._winograd.run(
+                (ctypes.c_int64 * len(table))(*table),
+                *_pointers(target[index], addend[index], self._kernels, self._units),
+                *_pointers(self._bias, slopes, scratch, self._zeros),
+                *(len(sources), height, width, self._inputs, outputs, self._compiled.block_for(outputs)),
+                *(self._replicate, plus is not None),
             )
         return target.permute(0, 3, 1, 2)[:, : self._outputs]
 
 
 class FastHalve(nn.Module):
-    def __init__(self, layer: Halve, compiled: Compiled) -> None:
+    """A 2×2 convolution with a stride of 2. Its outputs must fill whole vectors."""
+
+    def __init__(self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0) -> None:
         super().__init__()
-        assert layer.bias is not None
-        self._run, self._block = compiled.stride.run, compiled.block_for(layer.out_channels)
-        self._kernels = compiled.pack(layer.weight.detach().permute(2, 3, 1, 0).flatten(1, 2))
-        self._inputs, self._bias = layer.in_channels, layer.bias.detach()
+        outputs, self._inputs = kernel.shape[:2]
+        self._run, self._block = compiled.stride.run, compiled.block_for(outputs)
+        self._kernels = compiled.pack(kernel.permute(2, 3, 1, 0).flatten(1, 2))
+        self._bias = _by_channel(bias, outputs, outputs)
 
     def forward(self, input: Tensor) -> Tensor:
         height, width, outputs = input.shape[2] // 2, input.shape[3] // 2, len(self._bias)
-        source = _checked(input, self._inputs, 2 * height, 2 * width).contiguous()
+        if not (height and width):
+            raise ValueError(f"Expected at least 2×2 pixels, not {input.shape[2:]}")
+        source = _checked(input, self._inputs)[:, : 2 * height, : 2 * width].contiguous()
         target = empty(len(source) * height * width * outputs).view(-1, height, width, outputs)
         self._run(
             *_pointers(source, target, target, self._kernels, self._bias),
@@ -90,50 +143,25 @@ class FastHalve(nn.Module):
 
 
 class FastDouble(nn.Module):
-    def __init__(self, layer: Double, compiled: Compiled) -> None:
-        super().__init__()
-        assert layer.bias is not None
-        self._run, self._block = compiled.stride.run, compiled.block_for(2 * layer.out_channels)
-        self._kernels = compiled.pack(layer.weight.detach().permute(2, 0, 3, 1).flatten(2))
-        self._inputs, self._bias = layer.in_channels, layer.bias.detach().repeat(2)
+    """The transpose of `FastHalve`, and a sum."""
 
-    def forward(self, input: Tensor, plus: Tensor) -> Tensor:
+    def __init__(self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0) -> None:
+        super().__init__()
+        self._inputs, outputs = kernel.shape[:2]
+        self._run, self._block = compiled.stride.run, compiled.block_for(2 * outputs)
+        self._kernels = compiled.pack(kernel.permute(2, 0, 3, 1).flatten(2))
+        self._bias = _by_channel(bias, outputs, outputs).repeat(2)
+
+    def forward(self, input: Tensor, plus: Tensor | None = None) -> Tensor:
         source, pair = _checked(input, self._inputs).contiguous(), len(self._bias)
         count, height, width, _ = source.shape
-        addend = _checked(plus, pair // 2, 2 * height, 2 * width).expand(count, -1, -1, -1).contiguous()
-        target = empty(addend.numel()).view(addend.shape)
+        target = empty(2 * count * height * width * pair).view(count, 2 * height, 2 * width, pair // 2)
+        result = target.permute(0, 3, 1, 2)
+        adds = plus is not None and _is_like(plus, *result.shape)
+        addend = plus.permute(0, 2, 3, 1).contiguous() if plus is not None and adds else target
         for row in (0, 1):  # the even rows, then the odd ones
             self._run(
                 *_pointers(source, target[0, row], addend[0, row], self._kernels[row], self._bias),
-                *(count * height, width, 1, self._inputs, pair, 2 * width * pair, self._block, True),
+                *(count * height, width, 1, self._inputs, pair, 2 * width * pair, self._block, adds),
             )
-        return target.permute(0, 3, 1, 2)
-
-
-def replace_layers(network: nn.Module, compiled: Compiled) -> None:
-    for parent in list(network.modules()):
-        for name, layer in parent.named_children():
-            if isinstance(layer, Conv):
-                setattr(parent, name, FastConv(layer, compiled))
-            elif isinstance(layer, Halve) and not layer.out_channels % compiled.lanes:
-                setattr(parent, name, FastHalve(layer, compiled))
-            elif isinstance(layer, Double) and not layer.out_channels % compiled.lanes:
-                setattr(parent, name, FastDouble(layer, compiled))
-
-
-@cache
-@torch.inference_mode()
-def _compiled_if_quicker() -> Compiled | None:
-    compiled = Compiled(*host_vectors())
-    with torch.random.fork_rng(devices=[]):
-        conv = Conv(64, 64).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    features = torch.ones(1, 48, 48, 64).permute(0, 3, 1, 2)
-    layers = (FastConv(conv, compiled), conv)
-    ours, theirs = (min(timeit.repeat(partial(layer, features), number=1)) for layer in layers)
-    return compiled if ours < theirs * torch.get_num_threads() else None
-
-
-def accelerate(network: nn.Module) -> None:
-    """Put the fast layers into `network`, unless torch's are quicker on this processor."""
-    if compiled := _compiled_if_quicker():
-        replace_layers(network, compiled)
+        return result if adds or plus is None else result + plus

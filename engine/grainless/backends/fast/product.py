@@ -13,7 +13,7 @@ class Vectors:
 
     def __init__(self, lanes: int, registers: int) -> None:
         self.lanes = lanes
-        self._rows = {4: 6, 3: 8, 1: 12} if registers > 16 else {2: 6, 1: 12}  # by vectors across
+        self._rows = {4: 6, 3: 8, 2: 12, 1: 12} if registers > 16 else {2: 6, 1: 12}  # by vectors across
 
     def padded(self, channels: int) -> int:
         return -(-channels // self.lanes) * self.lanes
@@ -34,6 +34,10 @@ class Vectors:
                 yield block, rows
 
 
+def add_product(total: Value, value: Value, weight: Value) -> Value:
+    return total + value * weight
+
+
 def accumulate(
     code: Code,
     sums: list[Value],
@@ -41,6 +45,7 @@ def accumulate(
     count: Value,
     kernels: Value,
     values: Callable[[Value], list[Value]],
+    multiply_add: Callable[[Value, Value, Value], Value] = add_product,
 ) -> None:
     """Add `count` inputs times packed `kernels` to rows of `block` sums.
 
@@ -53,4 +58,4 @@ def accumulate(
         for row, place in enumerate(values(index)):
             value = place.load_one()
             for column, weight in enumerate(weights):
-                sums[row * block + column] += value * weight
+                sums[row * block + column] = multiply_add(sums[row * block + column], value, weight)
