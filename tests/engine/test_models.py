@@ -13,7 +13,7 @@ from torch import nn
 
 import grainless
 from grainless import GrainlessError
-from grainless.models import authors, catalog
+from grainless.models import catalog, downloads
 from grainless.models.loading import import_model, load_model
 from scenes import noisy, saved, scene, small_dncnn
 
@@ -210,16 +210,19 @@ def test_downloads_are_checked_against_their_hash(tmp_path, monkeypatch, command
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         (thread := threading.Thread(target=server.serve_forever)).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(authors, "SOURCE", f"http://127.0.0.1:{server.server_port}/")
         offered = {
             "good": ("sigma=25.mat", checksum),
             "changed": ("sigma=25.mat", "0" * 64),
             "gone": ("x", checksum),
         }
-        monkeypatch.setattr(authors, "AUTHORS_MODELS", offered)
+        for name, (file, sha256) in offered.items():
+            url = f"http://127.0.0.1:{server.server_port}/{file}"
+            offer = downloads.Download(url, sha256, 1, "MIT", "A test.", ("denoise",))
+            monkeypatch.setitem(downloads.DOWNLOADS, name, offer)
+        assert not downloads.is_downloaded("good")
         outcomes = {name: command("models", "download", name) for name in offered}
         server.shutdown()
         thread.join()
-    assert outcomes["good"][0] == 0
+    assert outcomes["good"][0] == 0 and downloads.is_downloaded("good")
     assert "checksum" in outcomes["changed"][2] and "could not be downloaded" in outcomes["gone"][2]
     assert [entry.name for entry in catalog.list_models() if not entry.bundled] == ["good"]

@@ -10,6 +10,7 @@ import platformdirs
 import grainless_resources
 from grainless.core.errors import GrainlessError, about
 from grainless.core.settings import ModelName
+from grainless.files.originals import Originals
 from grainless.files.writing import write_atomically
 from grainless.models.entry import Entry, Group
 from grainless.models.record import Record, read_record
@@ -104,7 +105,10 @@ def entry_for(name: str, stored: Stored, record: Record) -> Entry:
         group = Group.PAPER if name.startswith("authors-") else Group.IMPORTED
     if stored.second:
         purpose = f"The network for white noise that {stored.path.stem} holds."
-    return Entry(name, title, purpose, group, record.tasks, record.takes_noise, record.raw_only, bundled)
+    can_be_tuned = not (record.is_community or record.raw_only)
+    return Entry(
+        name, title, purpose, group, record.tasks, record.takes_noise, record.raw_only, bundled, can_be_tuned
+    )
 
 
 def list_models() -> list[Entry]:
@@ -177,7 +181,9 @@ def place_for_second(name: str) -> Path:
 
 
 def export_model(name: str, target: Path) -> None:
-    write_atomically(target, find_model(name).as_file())
+    stored = find_model(name)
+    Originals([stored.path]).check(target, overwrite=True)
+    write_atomically(target, stored.as_file())
 
 
 def rename_model(name: str, new_name: str) -> None:

@@ -26,6 +26,7 @@ class Entry:
     takes_noise: bool = False
     raw_only: bool = False
     bundled: bool = False
+    can_be_tuned: bool = False
 
     @property
     def main_task(self) -> str:

@@ -10,12 +10,13 @@ from grainless.files.writing import write_atomically
 from grainless.models.model import Model
 from grainless.models.record import read_record
 from grainless.models.stored import Stored
+from grainless.networks.community import Community
 
 
 def save_model(model: Model, path: Path, compact: bool = False) -> None:
     """`compact` stores the kernels in 16 bits, which halves the file."""
     tensors = {
-        name: (tensor.half() if compact and tensor.ndim > 1 else tensor).cpu().contiguous()
+        name: (tensor.half() if compact and tensor.ndim > 1 else tensor).cpu().contiguous().clone()
         for name, tensor in model.state_dict().items()
     }
     write_atomically(path, safetensors.torch.save(tensors, model.record.as_metadata()))
@@ -30,8 +31,12 @@ def read_model(path: Path, second: bool = False) -> Model:
         for name, array in stored.weights().items()
     }
     try:
-        model = Model.from_record(record, stored.name)
-        model.load_state_dict(tensors)
+        if record.is_community:
+            weights = {name.removeprefix("network.module."): tensor for name, tensor in tensors.items()}
+            model = Model(Community(weights, record.network["tiling"]), record.tasks, name=stored.name)
+        else:
+            model = Model.from_record(record, stored.name)
+            model.load_state_dict(tensors)
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise GrainlessError(f"{path} is a damaged model file.") from error
     return model.eval()

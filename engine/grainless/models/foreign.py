@@ -12,8 +12,12 @@ from torch import Tensor
 from grainless.core.errors import GrainlessError, about
 from grainless.models.model import Model
 from grainless.models.recognise import recognise
+from grainless.networks import Network
+from grainless.networks.community import Community
+from grainless.networks.tiling import measure_tiling
 
-_WRAPPERS = ("state_dict", "model_state_dict", "params_ema", "params", "model", "net")
+_WRAPPERS = ("state_dict", "model_state_dict", "params_ema", "params-ema", "params", "model", "net")
+_TASK_BY_ARCHITECTURE = {"FBCNN": "deblock", "FFTformer": "sharpen"}
 
 
 def _header(path: Path) -> bytes:
@@ -26,7 +30,6 @@ def is_safetensors(path: Path) -> bool:
 
 
 def read_foreign(path: Path) -> Model:
-    """Weights do not say what they are for, so the model accepts every task."""
     with about(path):
         header = _header(path)
         if header.startswith(b"MATLAB") and not header.startswith(b"MATLAB 7.3"):
@@ -45,7 +48,27 @@ def read_foreign(path: Path) -> Model:
             raise
         except Exception as error:  # each library has a dozen ways to report a broken file
             raise GrainlessError("The weights file is damaged or incomplete.") from error
-        return Model(recognise(tensors), ("denoise", "deblock", "upscale"), name=path.stem).eval()
+        network = recognise(tensors) or _community(tensors)
+        return Model(network, possible_tasks(network), name=path.stem).eval()
+
+
+def _community(tensors: dict[str, Tensor]) -> Community:
+    network = Community(tensors)
+    try:
+        network.set_tiling(measure_tiling(network))
+    except Exception as error:  # each architecture has its own ways to fail
+        raise GrainlessError(f"Its {network.shape['architecture']} network could not be run.") from error
+    return network
+
+
+def possible_tasks(network: Network) -> tuple[str, ...]:
+    """The likeliest first. Weights do not say what they are for."""
+    if network.scale > 1:
+        return ("upscale",)
+    if not isinstance(network, Community):
+        return ("denoise", "deblock", "sharpen", "upscale")
+    likeliest = _TASK_BY_ARCHITECTURE.get(network.shape["architecture"], "denoise")
+    return tuple(dict.fromkeys((likeliest, "denoise", "deblock", "sharpen")))
 
 
 def _read_safetensors(path: Path) -> dict[str, Tensor]:
@@ -67,6 +90,8 @@ def _read_pytorch(path: Path) -> dict[str, Tensor]:
     if not isinstance(saved, dict):
         return {}
     saved = next((saved[key] for key in _WRAPPERS if isinstance(saved.get(key), dict)), saved)
+    if len(saved) == 1 and isinstance(only := next(iter(saved.values())), dict):
+        saved = only
     return {str(name): value for name, value in saved.items() if isinstance(value, Tensor)}
 
 

@@ -10,7 +10,7 @@ from grainless.files.writing import write_atomically
 from grainless.models import catalog
 from grainless.models.entry import Entry
 from grainless.models.file import read_model, save_model
-from grainless.models.foreign import is_safetensors, read_foreign
+from grainless.models.foreign import is_safetensors, possible_tasks, read_foreign
 from grainless.models.model import Model
 from grainless.models.record import NoRecordError
 from grainless.models.stored import Stored, has_two_networks
@@ -44,8 +44,15 @@ def _load(path: Path, second: bool, *_version: int) -> Model:
 
 
 def import_model(path: Path, name: str | None = None, tasks: tuple[str, ...] | None = None) -> str:
-    """Copy a weights file into the user's models, and return its name there."""
-    place, model = catalog.place_for(name or path.stem), copy.deepcopy(load_model(path))
+    """Copy a weights file into the user's models, and return its name there.
+
+    `tasks` are the steps that it is to serve, if not all that it could.
+    """
+    place, model = catalog.place_for(name or path.stem), copy.copy(load_model(path))
+    possible = possible_tasks(model.network)
+    for task in tasks or ():
+        if task not in possible:
+            raise GrainlessError(f"{path} can serve {' or '.join(possible)}, but not {task}.")
     model.tasks = tasks or model.tasks
     save_model(model, place)
     if has_two_networks(path):

@@ -7,24 +7,29 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
-from grainless.core.errors import GrainlessError
 from grainless.networks import DnCNN
 from grainless.networks.dncnn import BATCH_NORM_EPS
 
 Layer = dict[str, Tensor]
 
 _TORCH_EPS = 1e-5
-_UNKNOWN = "Its tensors are not those of a DnCNN: a plain stack of 3×3 convolutions of one width."
 
 
-def recognise(tensors: dict[str, Tensor]) -> DnCNN:
-    """The network that these weights belong to, with any batch norm folded in."""
+def recognise(tensors: dict[str, Tensor]) -> DnCNN | None:
+    """The network that these weights belong to, with any batch norm folded in.
+
+    None unless they are a plain stack of 3×3 convolutions of one width.
+    """
     convolutions, norms = _layers(tensors)
+    if not convolutions:
+        return None
     first, *middles, last = convolutions
     channels, width = last["weight"].shape[:2]
     takes_level = first["weight"].shape[1] == channels + 1
     if channels not in (1, 3) or len(norms) not in (0, len(middles)):
-        raise GrainlessError(_UNKNOWN)
+        return None
+    if any(layer["weight"].shape != (width, width, 3, 3) for layer in middles):
+        return None
 
     # A state dict does not record eps. The authors' code and KAIR set their own, and give the
     # first layer a bias. The port that leaves that bias out keeps torch's.
@@ -40,8 +45,8 @@ def recognise(tensors: dict[str, Tensor]) -> DnCNN:
             )
         for target, layer in zip(ours, convolutions, strict=True):
             target.load_state_dict({"bias": torch.zeros(target.out_channels), **layer})
-    except (RuntimeError, KeyError) as error:
-        raise GrainlessError(_UNKNOWN) from error
+    except (RuntimeError, KeyError):
+        return None
 
     meaning = "added" if any("conv_list" in name for name in tensors) else _meaning(network)
     if meaning == "added":  # deepinv's convention
@@ -52,7 +57,7 @@ def recognise(tensors: dict[str, Tensor]) -> DnCNN:
 
 
 def _layers(tensors: dict[str, Tensor]) -> tuple[list[Layer], list[Layer]]:
-    """The convolutions and the batch norms, each in the order that they run."""
+    """The convolutions and the batch norms, each in the order that they run. Empty for other layers."""
     named: dict[str, Layer] = defaultdict(dict)
     for key, tensor in tensors.items():
         name, _, part = key.rpartition(".")
@@ -61,7 +66,7 @@ def _layers(tensors: dict[str, Tensor]) -> tuple[list[Layer], list[Layer]]:
     norms = [named[name] for name in by_number if "running_var" in named[name]]
     convolutions = [named[name] for name in by_number if "running_var" not in named[name]]
     if len(convolutions) < 2 or any("weight" not in c or c["weight"].ndim != 4 for c in convolutions):
-        raise GrainlessError(_UNKNOWN)
+        return [], []
     # Whatever they are called, the first layer widens and the last one narrows.
     convolutions.sort(key=lambda layer: layer["weight"].shape[1] - layer["weight"].shape[0])
     return convolutions, norms

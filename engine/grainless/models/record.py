@@ -35,6 +35,11 @@ class Record:
         return bool(self.network["family"] == "raw")
 
     @property
+    def is_community(self) -> bool:
+        """Whether spandrel builds the network. Such a one cannot be fine-tuned."""
+        return bool(self.network["family"] == "spandrel")
+
+    @property
     def takes_noise(self) -> bool:
         """Whether the network is told how noisy the picture is."""
         takes_level = self.network["family"] in ("multiscale", "raw") or self.network["takes_level"]
@@ -45,6 +50,10 @@ class Record:
         if self.training:
             return f"Trained on {self.training[-1].get('data')}."
         kind = "colour" if self.network.get("channels", 3) == 3 else "grey"
+        if architecture := self.network.get("architecture"):
+            scale = self.network["scale"]
+            work = f", which enlarges {scale} times and may invent detail" if scale > 1 else ""
+            return f"An imported {kind} {architecture} model{work}."
         return f"An imported {kind} DnCNN of {self.network.get('depth')} layers."
 
     def as_metadata(self) -> dict[str, str]:
@@ -64,7 +73,7 @@ def read_record(path: Path) -> Record:
             saved["noise_estimator"] = dict(EARLY_NOISE_ESTIMATOR) if saved["meter"] else None
         runs = tuple(dict(run) for run in saved["training"])
         record = Record(saved["network"], saved["noise_estimator"], tuple(saved["tasks"]), runs)
-        _ = record.takes_noise
+        _ = record.takes_noise, record.summary
     except GrainlessError:
         raise
     except (SafetensorError, OSError, LookupError, TypeError, ValueError) as error:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from grainless.models import catalog
-from grainless.models.authors import AUTHORS_MODELS, download_model
+from grainless.models.downloads import DOWNLOADS, download_model
 from grainless.models.entry import Entry
 from grainless_app.window.panels.controls import TASK_NAMES
 from grainless_app.window.widgets import button, confirm, having, label, row
@@ -39,9 +39,9 @@ class ModelsDialog(QDialog):
         self.list.setHeaderLabels(["Name", "Tasks", "What it is for"])
         self.status = label(kind="hint", wraps=True)
         self.add = button("Import…", self._import)
-        self.download = having(QPushButton("Download the Paper's Weights"), autoDefault=False)
+        self.download = having(QPushButton("Download"), autoDefault=False)
         self.download.setMenu(QMenu(self))
-        for name in AUTHORS_MODELS:
+        for name in DOWNLOADS:
             self.download.menu().addAction(
                 name, partial(self._run, partial(download_model, name), f"Downloaded {name}.")
             )
