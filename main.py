@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent
 
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this is the one file that an old Python reaches
-        sys.exit("Grainless needs Python 3.11 or newer.")
+        sys.exit("Grainless needs Python 3.11 to 3.14.")
     sys.path.insert(0, str(ROOT / "packaging"))
     import bootstrap
 

@@ -25,7 +25,9 @@ def build(out: Path, cuda: bool) -> Path:
         sys.exit(f"{folder} exists, and is not an earlier build. Choose another --out.")
     with tempfile.TemporaryDirectory() as work:
         environment = Path(work, "environment")
-        python = bootstrap.ensure_environment(environment, ["program", "build"], cuda=cuda, editable=False)
+        python = bootstrap.ensure_environment(
+            environment, ["program", "build"], "cu130" if cuda else "cpu", False
+        )
         if not bootstrap.ensure_qt_libraries(environment):
             sys.exit(1)
         bootstrap.say("building")
