@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import torch
+
 from grainless.networks import DnCNN, MultiScale, Network
 from grainless.networks.raw import RawNetwork
 from grainless.training.plan import LevelError, Plan
@@ -31,12 +33,14 @@ _tied = partial(Plan, symmetric=True)
 _paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
 _white = partial(_tied, batch=8, crops=3, final_patch=96, level_error=LevelError(0.05, 0, 0.025))
 _small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
-_EXACT = LevelError(0, 0, 0)  # a simulated RAW file's noise is already misjudged as an estimate would be
 
 
 def _for_sensors(network: MultiScale) -> RawNetwork:
-    raw = RawNetwork()
-    raw.load_state_dict(network.state_dict())
+    """The same function, until it learns to read the planes that say which colour each pixel measured."""
+    raw, weights = RawNetwork(), network.state_dict()
+    head = torch.zeros_like(raw.head.weight)
+    head[:, : network.head.in_channels] = weights["head.weight"]
+    raw.load_state_dict(weights | {"head.weight": head})
     return raw
 
 
@@ -75,9 +79,7 @@ RECIPES = {
         [
             (
                 "raw",
-                _tied(
-                    minutes=65, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96, level_error=_EXACT
-                ),
+                _tied(minutes=65, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
             )
         ],
         grow=_for_sensors,

@@ -72,7 +72,7 @@ class Sensor:
         return self.counts(light[:, *area.inside(read).slices], area)
 
     def counts(self, light: Planes, area: Rect) -> Planes:
-        """The picture's pixels for the `light` in `area`, as planes. Shading comes last, to keep noise even."""
+        """The picture's planes for the `light` in `area`. Shading comes last, to keep noise even."""
         if self.shading is not None:
             _, rows, columns = self.shading.shape
             down = _interpolation(area.top, area.bottom, self.area.height, rows)

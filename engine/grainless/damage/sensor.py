@@ -77,7 +77,7 @@ def _white_balance(rng: Generator) -> tuple[float, float, float]:
     if rng.random() < 0.06:  # scanners, and cameras that balance before they store
         return 1.0, 1.0, 1.0
     warmth = rng.normal(0, 0.2)
-    red, blue = np.exp(rng.normal(0, 0.1, 2) + [-warmth, warmth]) * [1.95, 1.75]
+    red, blue = np.exp(rng.normal([-warmth, warmth], 0.1)) * [1.95, 1.75]
     return float(red), 1.0, float(blue)
 
 

@@ -28,10 +28,10 @@ class Block(nn.Module):
 
 
 class Head(Conv):
-    """Reads 12 planes of detail, 3 of colour and 1 for the level."""
+    """Reads 12 planes of detail, 3 of colour and 1 for the level, and then any `extra` ones."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(16, width, edges="replicate")
+    def __init__(self, width: int, extra: int = 0) -> None:
+        super().__init__(16 + extra, width, edges="replicate")
 
     def kernel(self) -> Tensor:
         # The detail's kernels sum to zero, or brightness over a small level would swamp it.
@@ -68,7 +68,7 @@ class MultiScale(Network):
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
         level, device = level.view(-1, 1, 1, 1), damaged.device.type
         with torch.autocast(device, enabled=False):  # 16 bits would round faint noise away
-            features = self._read(damaged, level)
+            features = self.head(self._read(damaged, level))
         if torch.is_autocast_enabled(device):
             features = features.to(torch.get_autocast_dtype(device))
         skips = []
@@ -94,8 +94,7 @@ class MultiScale(Network):
         offsets = -mix.sum(1, keepdim=True) / 2  # from mid grey
         offsets[..., 15:] = torch.log(level + 0.002) / 2 + 1.6
         planes = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(len(cells), 12, 16))
-        features: Tensor = self.head(planes.mT.unflatten(2, cells.shape[2:]))
-        return features
+        return planes.mT.unflatten(2, cells.shape[2:])
 
 
 def _stage(width: int, blocks: int) -> nn.Sequential:

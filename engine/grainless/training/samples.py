@@ -52,7 +52,8 @@ def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device
     damaged, clean, scales, levels, develop = zip(*(source(layout, rng) for _ in range(size)), strict=True)
 
     def stack(strips: Sequence[Planes]) -> Tensor:
-        whole = torch.stack([torch.from_numpy(s).expand(layout.channels, -1, -1) for s in strips])
+        planes = [torch.from_numpy(strip) for strip in strips]
+        whole = torch.stack([p.expand(layout.channels, -1, -1) if len(p) == 1 else p for p in planes])
         return torch.stack(whole.to(device).split(layout.patch, 3), 1)
 
     return Batch(

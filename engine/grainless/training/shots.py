@@ -18,7 +18,7 @@ def shooting(scenes: Source) -> Source:
 
         def develop(restored: Tensor) -> Tensor:
             with torch.autocast(restored.device.type, enabled=False):
-                stable = restored / restored.new_tensor(encoding.gains)
+                stable = restored[:, :3] / restored.new_tensor(encoding.gains)
                 return shot.develop(encoding.noise.destabilise(stable))
 
         damaged = encoding.planes(encoding.noise.stabilise(shot.samples))

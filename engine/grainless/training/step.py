@@ -90,7 +90,7 @@ class Learner:
         if model.network in self._parts:
             with self._mixed_precision():
                 told, wanted = levels, batch
-                if model.takes_noise:
+                if model.takes_noise and batch.level is None:  # a given level is misjudged already
                     told, wanted = misjudged(batch, levels, self._plan.level_error, rng)
                 errors = squared_errors(model, wanted, told)
             losses.append(_LOSSES[self._plan.loss](errors).mean())

@@ -61,7 +61,8 @@ class Ties:
         if not of_picture:
             return order.view(-1, TURNS).roll(1, 1).flatten()
         if self._unshuffles:
-            order[:12] = order[:12].view(3, 2, 2).rot90(1, (1, 2)).flatten()  # three colours of 2×2 pixels
+            for cells in (order[:12], order[16:]):  # the planes of 2×2 pixels, as in `Head`
+                cells.copy_(cells.view(-1, 2, 2).rot90(1, (1, 2)).flatten().clone())
         return order
 
 
