@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,7 +39,8 @@ class Runner:
     def __init__(self, network: Network, device: torch.device, notify: Notify, allows_half: bool) -> None:
         self._network, self._notify = network, notify
         self._way = self._announced = _Way(backend_for(network, device, allows_half))
-        self._lock = threading.Lock()
+        self._lock, self._surveying = threading.Lock(), threading.Lock()
+        self._overview: Callable[[], Planes] | None = None
         self._averages: list[torch.Tensor] | None = None
 
     @property
@@ -60,10 +62,9 @@ class Runner:
         tiles = split(area, self.tile_side(cores), network.alignment, network.margin, at_once)
         return tiles, min(threads, len(tiles))
 
-    def survey(self, sample: Planes, level: float) -> None:
-        """Show a network that `takes_averages` a 1×C×H×W sample of the whole picture, before any tile."""
-        self._averages = []
-        self.residual(sample, Rect(0, 0, *sample.shape[2:]), level, self._network.scale)
+    def take_averages_from(self, overview: Callable[[], Planes]) -> None:
+        """For a network that `takes_averages`. It is shown this 1×C×H×W picture before the first tile."""
+        self._overview = overview
 
     def residual(self, damaged: Planes, keep: Rect, level: float, scale: int = 1) -> Planes:
         """What the network removes from the `keep` part of N×C×H×W pictures, whose rest is margin.
@@ -71,6 +72,14 @@ class Runner:
         `scale` is for a network that enlarges by itself. The residual is then that of the bicubic
         enlargement by `scale`, whatever the network's own is.
         """
+        with self._surveying:
+            if self._overview:
+                whole, self._averages = self._overview(), []
+                self._residual(whole, Rect(0, 0, *whole.shape[2:]), level, self._network.scale)
+                self._overview = None
+        return self._residual(damaged, keep, level, scale)
+
+    def _residual(self, damaged: Planes, keep: Rect, level: float, scale: int) -> Planes:
         while True:
             way = self._way
             try:

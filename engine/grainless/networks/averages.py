@@ -24,7 +24,7 @@ class SharedAverage(nn.Module):
             return features.mean((-2, -1), keepdim=True)
         index: int = next(_current.indices)
         if index == len(averages):
-            averages.append(features.mean((-2, -1), keepdim=True))
+            averages.append(features.mean((-2, -1), keepdim=True).cpu())
         return averages[index].to(features, copy=True)
 
 

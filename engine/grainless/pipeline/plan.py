@@ -1,6 +1,7 @@
 """From settings to the stages that a picture goes through."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from grainless.models.catalog import SPECIALISTS, bundled_name, nearest_speciali
 from grainless.models.loading import describe_model, load_model
 from grainless.networks import NoiseEstimator
 from grainless.pipeline.automatic import Assessment
+from grainless.pipeline.overview import overview
 from grainless.pipeline.stages import EnlargingStage, NetworkStage, Stage
 
 RAW_MODEL = "raw"
@@ -64,6 +66,8 @@ def stage_for(
     kind = EnlargingStage if model.network.scale > 1 else NetworkStage
     stage = kind(step, result, model, runner, settings.enlargement if step.enlarges else 1, noise)
     stage.found_noise = found
+    if model.network.takes_averages and len(stage.grid.tiles) > 1:
+        runner.take_averages_from(partial(overview, assessment.picture, model.network.channels))
     return stage
 
 
