@@ -14,6 +14,7 @@ from grainless.core.jobs import finish
 from grainless.damage.mixes import MIXES, gaussian_mix
 from grainless.models.model import Model
 from grainless.networks import DnCNN, MultiScale, NoiseEstimator
+from grainless.scoring.folders import match_pairs
 from grainless.training import folders
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
@@ -82,7 +83,7 @@ def test_pairs_are_matched_by_name_and_the_odd_ones_named(tmp_path):
     }.items():
         write(tmp_path / name, pixels)
     ((pair,),) = finish(
-        folders.read_items(folders.match_pairs(tmp_path / "n", tmp_path / "c", said.append), said.append)
+        folders.read_items(match_pairs(tmp_path / "n", tmp_path / "c", said.append), said.append)
     )
     assert (pair == np.dstack([noisy(clean), clean])).all()
     alone, cropped, moved = said

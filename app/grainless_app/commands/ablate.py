@@ -26,7 +26,7 @@ def run(given: argparse.Namespace) -> int:
     from grainless.core.jobs import finish
     from grainless.files.writing import write_atomically
     from grainless.training.ablation import ablate
-    from grainless_app.window.plots import curves_png
+    from grainless_app.plots import curves_png
 
     with progress_bar("Training") as show:
         curves = finish(ablate(given.clean, given.steps, given.device, say), lambda done: show(done, ""))

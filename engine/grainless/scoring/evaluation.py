@@ -17,9 +17,9 @@ from grainless.models.catalog import SPECIALISTS
 from grainless.models.loading import load_model
 from grainless.pipeline.plan import model_name
 from grainless.pipeline.restoration import Restoration
+from grainless.scoring.folders import files_in, match_pairs, read_item
 from grainless.scoring.metrics import psnr, ssim
 from grainless.scoring.protocol import Trial, damage, rounded, studio_luma
-from grainless.training.folders import files_in, match_pairs, read_item
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from grainless.core.jobs import Job, Notify, finish
 from grainless.damage.mixes import gaussian_mix
 from grainless.models.model import Model
 from grainless.networks import DnCNN
+from grainless.scoring.folders import files_in
 from grainless.training import folders, samples
 from grainless.training.plan import Plan
 from grainless.training.trainer import Data, Training
@@ -29,7 +30,7 @@ def ablate(clean: Path, steps: int, device: str, notify: Notify) -> Job[Curves]:
     """Train the four variants on the same samples, with the paper's loss and starting weights, and Adam."""
     if steps < 1:
         raise GrainlessError("The steps must be 1 or more.")
-    groups = finish(folders.read_items([(file,) for file in folders.files_in(clean)], notify))
+    groups = finish(folders.read_items([(file,) for file in files_in(clean)], notify))
     pictures, held_back = hold_back(groups)
     mix = gaussian_mix(_SIGMA, _SIGMA, clipped=0)
     data = Data(samples.damaging(pictures, mix), samples.damaging(held_back, mix), "", "", checks=48)

@@ -19,6 +19,7 @@ from grainless.models.loading import load_model
 from grainless.models.model import Model
 from grainless.networks import build_network
 from grainless.pipeline.restoration import Restoration
+from grainless.scoring.folders import files_in, match_pairs
 from grainless.training import folders, samples
 from grainless.training.plan import Plan
 from grainless.training.request import PATCH_STEP, UNTRAINED, Request
@@ -66,11 +67,11 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     core_count()
     device, base = choose_device(request.device), _base(request)
     if request.noisy and request.clean:
-        items = folders.match_pairs(request.noisy, request.clean, notify)
+        items = match_pairs(request.noisy, request.clean, notify)
     else:
         folder = request.noisy or request.clean
         assert folder
-        items = [(file,) for file in folders.files_in(folder)]
+        items = [(file,) for file in files_in(folder)]
     groups = yield from folders.read_items(items, notify)
     pictures, held_back = hold_back(groups)
     shortest = min(min(picture.shape[:2]) for picture in pictures + held_back)

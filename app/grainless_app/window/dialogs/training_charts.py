@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from grainless.core.planes import Planes, to_pixels
+from grainless_app.plots import base_line, dotted_curve, plot
 from grainless_app.window.images import as_image
-from grainless_app.window.plots import base_line, dotted_curve, plot
 from grainless_app.window.theme import ACCENT
 from grainless_app.window.widgets import column, having, label, row
 

@@ -15,10 +15,10 @@ from grainless.core.tiles import Rect
 from grainless.files.opening import open_photo
 from grainless.files.photo import Photo
 from grainless.pipeline.blend import blend
+from grainless_app.plots import plot
 from grainless_app.state import studies
 from grainless_app.state.documents import Document
 from grainless_app.window.files import PHOTO_FILTER
-from grainless_app.window.plots import plot
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import button, column, combo, having, label, row
 from grainless_app.window.worker import Ticket, Worker

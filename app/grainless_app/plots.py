@@ -1,4 +1,4 @@
-"""Plots. pyqtgraph is slow to import, so only the parts of the window that open later import this."""
+"""Plots, for the window and for `grainless ablate`. pyqtgraph is slow to import, so import this late."""
 
 import sys
 from collections.abc import Mapping, Sequence
