@@ -1,52 +1,30 @@
 """Light and dark. The greys are neutral, so that they do not tint the eye's sense of a photo."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDir, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
+
+import grainless_resources
 
 THEMES = {"system": "Follow the System", "light": "Light", "dark": "Dark"}
 ACCENT = "#2f6fde"
 
 _Role = QPalette.ColorRole
 _COLOURS = {  # light, dark
-    (_Role.Window,): ("#f4f4f4", "#2a2a2a"),
-    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1f1f1f"),
-    (_Role.Button, _Role.AlternateBase, _Role.Light): ("#ffffff", "#3b3b3b"),
+    (_Role.Window,): ("#f0f0f0", "#222222"),
+    (_Role.AlternateBase,): ("#fcfcfc", "#2d2d2d"),  # a card
+    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1b1b1b"),
+    (_Role.Button,): ("#ffffff", "#3d3d3d"),
+    (_Role.Light,): ("#e9e9e9", "#484848"),  # under the cursor
+    (_Role.Midlight,): ("#d2d2d2", "#3d3d3d"),  # a button's edge
+    (_Role.Mid,): ("#c6c6c6", "#505050"),
+    (_Role.Shadow,): ("#e3e3e3", "#181818"),  # behind a row of choices
+    (_Role.Dark,): ("#d6d6d6", "#131313"),  # behind the photo
     (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1c1c1c", "#ececec"),
-    (_Role.PlaceholderText,): ("#666666", "#a6a6a6"),
-    (_Role.Mid, _Role.Midlight): ("#cfcfcf", "#4a4a4a"),
-    (_Role.Dark,): ("#dcdcdc", "#161616"),
+    (_Role.PlaceholderText,): ("#5f5f5f", "#a8a8a8"),
     (_Role.Highlight, _Role.Accent, _Role.Link): (ACCENT, ACCENT),
     (_Role.HighlightedText,): ("#ffffff", "#ffffff"),
 }
-_STYLE = """
-QLabel[kind="hint"] { color: palette(placeholder-text); }
-QLabel[kind="heading"] { font-weight: 600; }
-QLabel[kind="title"] { font-size: 22pt; font-weight: 300; }
-QPushButton, QToolButton[kind="choice"] {
-    background: palette(button); border: 1px solid palette(mid); border-radius: 5px; padding: 6px 12px; }
-QPushButton:hover, QPushButton:focus, QToolButton[kind="choice"]:hover, QToolButton[kind="choice"]:focus {
-    border-color: palette(highlight); }
-QPushButton:pressed { background: palette(mid); }
-QPushButton[kind="primary"]:enabled, QToolButton[kind="choice"]:checked:enabled {
-    background: palette(highlight); border-color: palette(highlight); color: palette(highlighted-text); }
-QPushButton[kind="primary"]:focus, QToolButton[kind="choice"]:checked:focus { border-color: palette(text); }
-QToolButton[kind="choice"] { padding: 5px 8px; }
-QCheckBox::indicator:unchecked {
-    width: 12px; height: 12px; border: 1px solid gray; border-radius: 2px; background: palette(base); }
-QTreeView::item { padding: 4px 0; }
-Filmstrip { padding-top: 6px; background: palette(window); }
-QComboBox, QLineEdit, QAbstractSpinBox { min-height: 24px; }
-QSlider::groove:horizontal { height: 4px; border-radius: 2px; background: palette(mid); }
-QSlider::sub-page:horizontal:enabled { border-radius: 2px; background: palette(highlight); }
-QSlider::handle:horizontal {
-    width: 14px; margin: -6px 0; border-radius: 8px; background: white; border: 1px solid gray; }
-QSlider::handle:horizontal:focus { border-color: palette(highlight); background: palette(highlight); }
-QSlider { min-height: 20px; }
-QProgressBar { border: none; border-radius: 3px; background: palette(mid); max-height: 6px; }
-QProgressBar::chunk { border-radius: 3px; background: palette(highlight); }
-QStatusBar::item { border: none; }
-"""
 
 
 def backdrop(palette: QPalette) -> QColor:
@@ -66,4 +44,6 @@ def apply_theme(theme: str) -> None:
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#8c8c8c"))
     application.setPalette(palette)
-    application.setStyleSheet(_STYLE)  # again, since it keeps the colours that it first read
+    QDir.setSearchPaths("icons", [str(grainless_resources.ICONS)])
+    # Again at each change, since a style sheet keeps the colours that it first read.
+    application.setStyleSheet(grainless_resources.STYLE_SHEET.read_text("utf-8"))
