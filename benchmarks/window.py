@@ -1,29 +1,33 @@
-"""Times the window on a large photo: its start, its answer to a change, and its longest stalls."""
+"""Times the window on large photos: its start, its answer to a change, and its longest stalls."""
 
 import argparse
+import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
+_SHOOT = 2000
 
-def drive(photo: Path, launched: float) -> None:
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
-    from PySide6.QtWidgets import QApplication
 
-    from grainless_app.window.start import open_window
+def drive(folder: Path, launched: float) -> None:
+    from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+    from PySide6.QtTest import QTest
 
-    application = QApplication([])
-    window = open_window([])
+    from grainless_app.window.start import Application, open_window
+
+    application = Application([])
+    window = open_window(application, [])
     window.resize(1600, 900)
     application.processEvents()
     print(f"Window up in {time.time() - launched:.2f} s; torch loaded: {'torch' in sys.modules}")
-    session, canvas = window.session, window.stage.canvas
+    session, previewer, canvas = window.session, window.previewer, window.viewer.canvas
 
     def phase(name: str, is_over: Callable[[], object], act: Callable[[], object] = tuple) -> None:
         """Run the event loop, doing `act` sixty times a second."""
@@ -44,29 +48,73 @@ def drive(photo: Path, launched: float) -> None:
         stall = max(later - earlier for earlier, later in pairwise(ticks))
         print(f"{name:44}{ticks[-1] - ticks[0]:6.2f} s, longest stall {1000 * stall:4.0f} ms", flush=True)
 
+    def is_idle() -> bool:
+        return not window.is_busy
+
     def view_is_restored() -> bool:
-        result = session.result
-        waiting = (
-            [t for t in result.restoration.tiles if t not in result.done] if result else [session.in_view]
+        result = previewer.result
+        is_current = result is not None and result.adjustments.settings == session.shoot.settings
+        return bool(
+            result
+            and is_current
+            and result.restoration.is_ready(previewer.in_view)
+            and not canvas.tiles.is_busy
         )
-        return not any((tile & session.in_view).area for tile in waiting) and not canvas.tiles.is_busy
+
+    def pan() -> None:
+        canvas.viewport.pan(-25, -10)
+        canvas.zoom_by(1)
+
+    turns = count()
+
+    def paint() -> None:
+        angle = next(turns) / 10
+        QTest.mouseMove(
+            canvas,
+            canvas.rect().center() + QPoint(round(300 * math.sin(angle)), round(200 * math.sin(2 * angle))),
+        )
 
     def for_a_second() -> Callable[[], bool]:
         end = time.perf_counter() + 1
         return lambda: time.perf_counter() > end
 
-    window.files.open([photo])
-    phase("Open, while torch loads", lambda: session.original and not canvas.tiles.is_busy)
-    phase("Start restoring", lambda: session.result and session.result.done)
-    phase("Restore the rest", lambda: not window.is_busy)
-    window.stage.show_actual_size()
-    session.change(replace(session.settings, noise=20))
+    window.opener.open([folder / "first.jpg"])
+    phase("Open, while torch loads", lambda: previewer.original and not canvas.tiles.is_busy)
+    phase(
+        "Start restoring",
+        lambda: previewer.result and previewer.result.restoration.revision(previewer.in_view),
+    )
+    phase("Restore the rest", is_idle)
+    window.viewer.show_actual_size()
+    session.change("", replace(session.shoot.settings, noise=20))
     phase("Restore the view at 100% after a change", view_is_restored)
-    phase("Pan while restoring", for_a_second(), lambda: (canvas.viewport.pan(-25, -10), canvas.zoom_by(1)))  # type: ignore[func-returns-value]
+    phase("Pan while restoring", for_a_second(), pan)
     phase("Zoom while restoring", for_a_second(), lambda: canvas.zoom_by(0.97))
-    phase("Finish", lambda: not window.is_busy)
-    window.files.save(photo.with_name("result.jpg"))
-    phase("Export", lambda: not window.is_busy)
+    phase("Finish", is_idle)
+
+    canvas.fit()
+    window.viewer.painting.click()
+    phase("Fit", is_idle)
+    QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=canvas.rect().center())
+    phase("Paint", for_a_second(), paint)
+    QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
+    phase("Show the end of the stroke", lambda: not canvas.tiles.is_busy)
+    window.viewer.painting.click()
+    window.saver.save(folder / "result.jpg")
+    phase("Save", is_idle)
+
+    window.opener.open([folder / "shoot"])
+    phase(f"List {_SHOOT:,} photos", lambda: len(session.shoot.documents) > _SHOOT)
+    phase("Restore one, and the next ahead", is_idle)
+    session.step(1)
+    canvas.repaint()
+    phase("Step to the next", view_is_restored)
+    bar = window.filmstrip.horizontalScrollBar()
+    phase("Scroll the filmstrip", for_a_second(), lambda: bar.setValue(bar.value() + 400))
+    session.change("", replace(session.shoot.settings, noise_offset=2))
+    QTimer.singleShot(0, session.select_all)
+    QTimer.singleShot(20, session.apply_to_selection)
+    phase("Select all, and apply the settings", for_a_second())
     window.close()
 
 
@@ -83,8 +131,13 @@ def main() -> None:
     from pictures import noisy_photo
 
     with tempfile.TemporaryDirectory() as folder:
-        Image.fromarray(noisy_photo(given.megapixels)).save(photo := f"{folder}/photo.jpg", quality=92)
-        command = [sys.executable, __file__, "--drive", photo, str(time.time())]
+        Image.fromarray(noisy_photo(given.megapixels)).save(photo := Path(folder, "first.jpg"), quality=92)
+        Path(folder, "shoot").mkdir()
+        for index in range(_SHOOT):
+            if index % 1000 == 0:  # NTFS allows a file 1,023 links
+                source = shutil.copy(photo, f"{folder}/{index}.jpg")
+            Path(folder, "shoot", f"{index}.jpg").hardlink_to(source)
+        command = [sys.executable, __file__, "--drive", folder, str(time.time())]
         subprocess.run(command, env={**os.environ, "GRAINLESS_HOME": folder}, check=True)
 
 

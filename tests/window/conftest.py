@@ -1,15 +1,18 @@
 import gc
+import re
 import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, Qt, QThread
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QThread, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMenu, QMessageBox
 
+from grainless.core.steps import Step
 from grainless.networks import MultiScale
-from grainless.pipeline.restoration import Restoration
+from grainless.pipeline.stages import NetworkStage
 from grainless_app.window.main_window import MainWindow
+from grainless_app.window.start import Application
 from scenes import noisy, scene, write
 
 
@@ -21,16 +24,28 @@ class User:
         self.start()
 
     def start(self):
-        self.window = MainWindow()
-        self.windows.append(self.window)
-        self.session, self.controls, self.canvas = (
-            self.window.session,
-            self.window.controls,
-            self.window.stage.canvas,
-        )
+        self.window = window = MainWindow()
+        self.windows.append(window)
+        self.session, self.shoot, self.previewer = window.session, window.session.shoot, window.previewer
+        self.panel, self.viewer, self.canvas = window.panel, window.viewer, window.viewer.canvas
+        self.denoise, self.deblock, self.sharpen, self.upscale = (window.panel.cards[step] for step in Step)
         with self.qtbot.waitActive(self.window):
             self.window.show()
             self.window.activateWindow()
+
+    def restart(self):
+        assert self.window.close()
+        self.start()
+        self.session.resume()
+        self.wait()
+
+    @property
+    def restoration(self):
+        return self.previewer.result and self.previewer.result.restoration
+
+    @property
+    def names(self):
+        return [document.name for document in self.shoot.documents]
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
@@ -54,7 +69,7 @@ class User:
 
     def save(self, path):
         self.monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: (str(path), given[-1]))
-        self.click(self.window.save)
+        self.press(Qt.Key.Key_S, control=True)
         self.wait()
         return path
 
@@ -68,11 +83,33 @@ class User:
         spot.setX(8)  # a check box only answers on its box and text
         self.qtbot.mouseClick(target, Qt.MouseButton.LeftButton, pos=spot)
 
-    def press(self, key, target=None, control=False):
+    def choose(self, *path):
+        """Trigger the action of the menus, or of a button's menu, that has these texts on its way."""
+        menu = self.window.menuBar() if isinstance(path[0], str) else path[0].menu()
+        for text in filter(lambda part: isinstance(part, str), path):
+            if isinstance(menu, QMenu):
+                menu.aboutToShow.emit()
+            (action,) = (each for each in menu.actions() if re.sub("&(.)", r"\1", each.text()) == text)
+            assert action.isEnabled()
+            menu = next(
+                (each for each in self.window.findChildren(QMenu) if each.menuAction() is action), None
+            )
+        action.trigger()
+
+    def pick(self, row, modifier=Qt.KeyboardModifier.NoModifier):
+        """Click a photo in the filmstrip."""
+        strip = self.window.filmstrip
+        spot = strip.visualRect(strip.model().index(row)).center()
+        self.qtbot.mouseClick(strip.viewport(), Qt.MouseButton.LeftButton, modifier, spot)
+        self.wait()
+
+    def press(self, key, target=None, control=False, shift=False):
         if control and QApplication.activeWindow() is not self.window:
-            with self.qtbot.waitActive(self.window):
-                self.window.activateWindow()
+            self.window.activateWindow()
+            self.until(lambda: QApplication.activeWindow() is self.window)
         modifier = Qt.KeyboardModifier.ControlModifier if control else Qt.KeyboardModifier.NoModifier
+        if shift:
+            modifier |= Qt.KeyboardModifier.ShiftModifier
         self.qtbot.keyClick(
             target or (self.canvas if self.canvas.isVisible() else self.window), key, modifier
         )
@@ -87,6 +124,18 @@ class User:
         self.qtbot.mousePress(self.canvas, Qt.MouseButton.LeftButton, pos=start)
         self.qtbot.mouseMove(self.canvas, end)
         self.qtbot.mouseRelease(self.canvas, Qt.MouseButton.LeftButton, pos=end)
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path)])
+        actions, shift = (
+            Qt.DropAction.CopyAction | Qt.DropAction.MoveAction,
+            Qt.KeyboardModifier.ShiftModifier,
+        )
+        event = QDropEvent(QPointF(9, 9), actions, data, Qt.MouseButton.LeftButton, shift)
+        self.window.dropEvent(event)
+        self.wait()
+        return event.dropAction()
 
     def answer(self, yes):
         """Answer every question so, and give the list that they are noted in."""
@@ -108,9 +157,14 @@ class User:
         image = self.canvas.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
         pixels = np.array(image.constBits()).reshape(image.height(), image.width(), 4)
         view = self.canvas.viewport
-        (left, top), (right, bottom) = view.to_pane(0, 0), view.to_pane(*view.photo)
+        (left, top), (right, bottom) = view.corners
         shift = pane * (view.pane[0] + 4)
         return pixels[top:bottom, left + shift : right + shift, :3]
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    return Application
 
 
 @pytest.fixture
@@ -141,15 +195,23 @@ def photo(tmp_path, clean):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    """Five small photos, each noisier than the last."""
+    for index, name in enumerate("abcde"):
+        write(tmp_path / f"shoot/{name}.png", noisy(scene(40, 50, index), 8 + 4 * index))
+    return tmp_path / "shoot"
+
+
+@pytest.fixture
 def gate(monkeypatch):
     """Small tiles, each of which waits for `gate.release()`, so that a job can be caught half done."""
-    gate, removed = threading.Semaphore(0), Restoration.removed
+    gate, residual = threading.Semaphore(0), NetworkStage.residual
 
-    def wait_then_remove(self, tile):
+    def wait_then_run(*given):
         assert threading.current_thread() is not threading.main_thread()
         assert gate.acquire(timeout=60)
-        return removed(self, tile)
+        return residual(*given)
 
     monkeypatch.setattr(MultiScale, "tile", 24)
-    monkeypatch.setattr(Restoration, "removed", wait_then_remove)
+    monkeypatch.setattr(NetworkStage, "residual", wait_then_run)
     return gate

@@ -25,7 +25,7 @@ def dialog(user, photo, tmp_path):
     write(tmp_path / "noisy/a.png", noisy(scene(200, 160, 3)))
     user.open(photo)
     user.press(Key.Key_T, control=True)
-    dialog = user.window.training_dialog
+    dialog = user.window.dialogs.training
     form = dialog.form
     user.click(form.case, "Noisy and clean pairs")
     user.click(form.advanced)
@@ -53,14 +53,14 @@ def test_fine_tuning_gives_a_better_model_that_one_click_uses(user, dialog, clea
     )
     user.click(dialog, "Start")
     user.until(lambda: dialog.state == "ended")
-    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.denoise.model)
     assert dialog.charts.held_back.viewRange()[0] == pytest.approx(dialog.charts.loss.viewRange()[0], abs=0.1)
     assert dialog.charts.held_back.listDataItems() and not dialog.charts.crops[2].pixmap().isNull()
     tuned, base = (psnr(grainless.restore(noisy(clean), model=name), clean) for name in ("mine", "small"))
     assert tuned > base + 2
     user.click(dialog, "Use This Model")
     user.wait()
-    assert user.session.result.restoration.model.name == "mine"
+    assert "model mine" in user.restoration.description
 
 
 def test_a_run_pauses_outlives_the_window_and_is_resumed(user, dialog):
@@ -73,20 +73,20 @@ def test_a_run_pauses_outlives_the_window_and_is_resumed(user, dialog):
     reached = dialog._tuning.training.step
 
     user.start()
-    user.window.show_training()
-    dialog = user.window.training_dialog
+    user.window.dialogs.show_training()
+    dialog = user.window.dialogs.training
     user.click(dialog, "Resume")
     user.until(lambda: dialog.state == "training")
     assert dialog._tuning.training.step >= reached
     user.click(dialog, "Stop and Keep the Best")
     user.until(lambda: dialog.state == "ended")
-    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.controls.model)
+    assert "PSNR rose" in dialog.status.text() and "mine" in listed(user.denoise.model)
 
 
 def test_the_dialog_offers_a_free_name_and_asks_for_the_missing_folder(user, tmp_path):
     import_model(saved(tmp_path / "my-model.safetensors", small_dncnn()))
-    user.window.show_training()
-    dialog = user.window.training_dialog
+    user.window.dialogs.show_training()
+    dialog = user.window.dialogs.training
     assert dialog.form.name.text() == "my-model-2"
     user.click(dialog, "Start")
     assert dialog.status.text() == "Choose the folder of clean images."

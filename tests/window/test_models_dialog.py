@@ -12,8 +12,8 @@ def listed(box):
 
 def test_a_model_is_imported_renamed_exported_and_removed(user, photo, tmp_path, monkeypatch):
     user.open(photo)
-    user.window.show_models()
-    dialog, path = user.window.models_dialog, saved(tmp_path / "theirs.safetensors", small_dncnn())
+    user.window.dialogs.show_models()
+    dialog, path = user.window.dialogs.models, saved(tmp_path / "theirs.safetensors", small_dncnn())
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(path), ""))
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "gift"), ""))
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("mine", True))
@@ -27,9 +27,9 @@ def test_a_model_is_imported_renamed_exported_and_removed(user, photo, tmp_path,
 
     act(dialog.add)
     act(dialog.rename)
-    user.press(Key.Key_End, user.controls.model)
-    assert user.session.settings.model == "mine"
+    user.press(Key.Key_End, user.denoise.model)
+    assert user.shoot.settings[user.denoise.step].model == "mine"
     act(dialog.export)
     act(dialog.remove)
-    assert "mine" not in listed(user.controls.model) and user.session.result.restoration.model.name == "photo"
+    assert "mine" not in listed(user.denoise.model) and "model photo" in user.restoration.description
     assert (tmp_path / "gift").read_bytes()[-999:] == path.read_bytes()[-999:]

@@ -1,16 +1,17 @@
 """A picture at its own size and at smaller ones, so that any view reads about a screenful."""
 
-import threading
 from itertools import pairwise
 
 import numpy as np
 
 from grainless.core.planes import Pixels
-from grainless.core.tiles import Rect
+from grainless.core.tiles import Rect, split
 from grainless.files.vips import image_of, pixels_of
 
-TILE = 512
+TILE = 384
 """The side of a drawn tile. The smallest level fits in one."""
+
+_PIECE = 1024
 
 
 def factors_for(height: int, width: int, enlargement: int = 1) -> list[int]:
@@ -26,24 +27,18 @@ def factors_for(height: int, width: int, enlargement: int = 1) -> list[int]:
     ]
 
 
-class Pyramid:
-    """Any thread may read `levels`, and any may `update`."""
+def pyramid_of(pixels: Pixels) -> dict[int, Pixels]:
+    """By how many times smaller each level is."""
+    levels, whole = {1: pixels}, Rect(0, 0, *pixels.shape[:2])
+    for finer, coarser in pairwise(factors_for(whole.height, whole.width)):
+        area = whole.shrunk(coarser)
+        levels[coarser] = np.empty((area.height, area.width, pixels.shape[2]), pixels.dtype)
+        for piece in split(area, _PIECE):
+            levels[coarser][piece.slices] = _halved(levels[finer][piece.enlarged(2).slices])
+    return levels
 
-    def __init__(self, pixels: Pixels, factors: list[int]) -> None:
-        self._whole = Rect(0, 0, *pixels.shape[:2])
-        self._lock = threading.Lock()
-        self.levels = {1: pixels}
-        for factor in factors[1:]:
-            area = self._whole.shrunk(factor)
-            self.levels[factor] = np.zeros((area.height, area.width, pixels.shape[2]), pixels.dtype)
 
-    def update(self, changed: Rect) -> None:
-        """Carry a change in the full-size level down to the others."""
-        with self._lock:  # neighbouring changes share the pixels on their border
-            for finer, coarser in pairwise(self.levels):
-                step, area = coarser // finer, changed.shrunk(coarser)
-                part = self.levels[finer][area.enlarged(step).slices]
-                part = part.astype(np.float32) if part.dtype == np.float16 else part
-                short = ((0, -part.shape[0] % step), (0, -part.shape[1] % step), (0, 0))
-                whole = np.pad(part, short, "edge") if np.any(short) else part
-                self.levels[coarser][area.slices] = pixels_of(image_of(whole).shrink(step, step))
+def _halved(pixels: Pixels) -> Pixels:
+    pixels = pixels.astype(np.float32) if pixels.dtype == np.float16 else pixels
+    short = ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0))
+    return pixels_of(image_of(np.pad(pixels, short, "edge") if np.any(short) else pixels).shrink(2, 2))

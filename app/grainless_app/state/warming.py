@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import grainless
-from grainless.core.settings import Settings
 
 _LARGE_LIBRARIES = {"torch": "lib/libtorch_cpu.so", "llvmlite": "binding/libllvmlite.so"}
 
 
-def warm_up(settings: Settings) -> None:
+def warm_up() -> None:
     """Call it on a worker's thread."""
     import_module("grainless.files.opening")  # first, so that a photo shows sooner
     if sys.platform == "linux":
@@ -24,4 +23,4 @@ def warm_up(settings: Settings) -> None:
             spec = find_spec(package)
             assert spec and spec.origin
             ctypes.CDLL(None).dlopen(bytes(Path(spec.origin).parent / library), os.RTLD_NOW)
-    grainless.restore(np.zeros((8, 8), np.uint8), task=settings.task, model=settings.model)
+    grainless.restore(np.zeros((8, 8), np.uint8))

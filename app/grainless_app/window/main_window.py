@@ -1,34 +1,35 @@
 """The main window: it lays out the parts and joins them up."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QDialog, QMainWindow, QScrollArea, QStackedWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox, QScrollArea, QStackedWidget
 
 import grainless_resources
 from grainless_app.state.preferences import Preferences
-from grainless_app.window.dialogs.export import ExportDialog
-from grainless_app.window.dialogs.models import ModelsDialog
-from grainless_app.window.files import Files, paths_in
-from grainless_app.window.menus import build_menus
-from grainless_app.window.panels.controls import Controls
+from grainless_app.window.dialogs.launcher import Launcher
+from grainless_app.window.exporter import Exporter
+from grainless_app.window.menus import Menus
+from grainless_app.window.opener import Opener, paths_in
 from grainless_app.window.panels.filmstrip import Filmstrip
+from grainless_app.window.panels.settings import SettingsPanel
 from grainless_app.window.panels.status import Status
 from grainless_app.window.panels.welcome import Welcome
+from grainless_app.window.previewer import Previewer
+from grainless_app.window.saver import Saver
 from grainless_app.window.session import Session
 from grainless_app.window.theme import apply_theme
-from grainless_app.window.viewer.canvas import VIEWS
-from grainless_app.window.viewer.stage import Stage
+from grainless_app.window.viewer.viewer import Viewer
 from grainless_app.window.widgets import button, column, confirm, having, row, scrolling, tell
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
-    from grainless_app.window.dialogs.training import TrainingDialog
     from grainless_app.window.panels.inspector import Inspector
 
-_PANEL_WIDTH = 310
+_PANEL_LETTERS = 50
 _INSPECTOR_WIDTH = 270
 
 
@@ -37,51 +38,63 @@ class MainWindow(QMainWindow):
         super().__init__()
         having(self, acceptDrops=True)
         self.preferences = preferences = Preferences.read()
-        self.set_theme(preferences.theme)
+        apply_theme(preferences.theme)
         self.setWindowIcon(QIcon(str(grainless_resources.ICON)))
-        self.session = session = Session(preferences.restored_settings(), self)
-        self._writer, self._trainer, self._errands = Worker(self), Worker(self), Worker(self)
-        self.files = Files(self, session, preferences, self._writer)
-        self.welcome, self.stage, self.controls = Welcome(self.files), Stage(session), Controls(session)
-        self.filmstrip = Filmstrip(session, self._errands)
-        self.status = Status(self.cancel)
-        self.save = button("Save As…", self.files.choose_target, primary=True)
-        self.export_all = button("Export All…", self.show_export)
+        self.session = session = Session(preferences, self)
+        self.previewer = previewer = Previewer(session)
+        self._errands = Worker(self)
+        self.opener, self.saver = Opener(self, session, self._errands), Saver(self, session, previewer)
+        self.exporter = Exporter(session, previewer)
+        self.dialogs = Launcher(self, session, previewer, self.exporter, self._errands)
+        self.welcome, self.viewer = Welcome(self.opener), Viewer(session, previewer)
+        self.panel, self.filmstrip = SettingsPanel(session, previewer), Filmstrip(session)
+        self.status = Status(self.cancel, self.dialogs.show_export)
+        self.apply = button("Apply to Selected", session.apply_to_selection)
+        self.export = button("Export…", self.dialogs.show_export, primary=True)
         self._lay_out()
-        self._need_photo = build_menus(self)
+        self._menus = self._build_menus()
 
-        for source in (session, self.files):
+        for source in (previewer, self.saver):
             source.progressed.connect(self.status.show_progress)
             source.settled.connect(self.status.settle)
-        session.failed.connect(self._tell)
-        session.noticed.connect(self._tell)
-        for signal in (session.documents_changed, session.shown, session.settings_changed):
+        self.exporter.changed.connect(lambda: self.status.show_export(self.exporter.headline))
+        self.exporter.ended.connect(self._announce_export)
+        session.failed.connect(self._warn)
+        session.noticed.connect(self._notify)
+        for signal in (session.shown, session.adjusted, previewer.shown):
             signal.connect(self._follow_session)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-        self.stage.set_view(preferences.view if preferences.view in VIEWS else "wipe")
         self._follow_session()
         self.resize(1280, 700)
         self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode()))
 
     def _lay_out(self) -> None:
-        fine_tune = button("Fine-tune on Your Images…", self.show_training)
-        actions = row(self.export_all, self.save)
-        actions.setContentsMargins(14, 4, 14, 8)
-        side = column(scrolling(column(self.controls, None, fine_tune, spacing=18)), actions)
-        side.setFixedWidth(max(_PANEL_WIDTH, self.controls.task.sizeHint().width() + 48))
+        actions = row(self.apply, self.export)
+        actions.setContentsMargins(10, 4, 10, 4)
+        side = column(scrolling(self.panel), actions, spacing=0)
+        side.setFixedWidth(max(340, _PANEL_LETTERS * self.fontMetrics().averageCharWidth()))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._workspace = row(column(self.stage, self.filmstrip, spacing=0), side, spacing=0)
+        self._workspace = row(column(self.viewer, self.filmstrip, spacing=0), side, spacing=0)
         self._pages.addWidget(self._workspace)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
+
+    def _build_menus(self) -> Menus:
+        menus = Menus(self, self.session, self.previewer)
+        menus.add_file(self.opener, self.saver, self.dialogs)
+        menus.add_edit(self.opener, self.saver, self.cancel)
+        menus.add_view(self.viewer, self.show_inspector)
+        menus.add_models_and_help(self.dialogs)
+        self.filmstrip.addActions(menus.for_filmstrip)
+        return menus
 
     @cached_property
     def inspector(self) -> "Inspector":
         from grainless_app.window.panels.inspector import Inspector
 
-        inspector = Inspector(self.session, self._errands)
-        self.stage.canvas.pointed.connect(inspector.point_at)
+        inspector = Inspector(self.session, self.previewer, self._errands)
+        self.viewer.canvas.pointed.connect(inspector.point_at)
         return inspector
 
     @cached_property
@@ -91,105 +104,86 @@ class MainWindow(QMainWindow):
         self._workspace.layout().insertWidget(0, panel)  # type: ignore[union-attr]
         return panel
 
-    @cached_property
-    def export_dialog(self) -> ExportDialog:
-        return ExportDialog(self, self.session, self.preferences, self._writer)
-
-    @cached_property
-    def models_dialog(self) -> ModelsDialog:
-        dialog = ModelsDialog(self, self._errands)
-        dialog.changed.connect(self.controls.reload_models)
-        return dialog
-
-    @cached_property
-    def training_dialog(self) -> "TrainingDialog":
-        from grainless_app.window.dialogs.training import TrainingDialog
-
-        dialog = TrainingDialog(self, self.preferences, self._trainer)
-        dialog.saved.connect(self.controls.reload_models)
-        dialog.chosen.connect(self.controls.use_model)
-        return dialog
-
     @property
     def is_busy(self) -> bool:
-        return any(
-            part.is_busy for part in (self.session, self._writer, self._errands, self.stage.canvas.tiles)
-        )
+        """Whether anything but training and storing is under way."""
+        parts = (self.session, self.previewer, self.saver.worker, self.exporter.worker, self._errands)
+        return any(part.is_busy for part in (*parts, self.panel, self.filmstrip, self.viewer.canvas.tiles))
+
+    @Slot(Path)
+    def open_file(self, path: Path) -> None:
+        self.opener.open([path])
 
     def show_inspector(self, shown: bool) -> None:
         self.preferences.inspector = shown
         self._inspector_panel.setVisible(shown)
 
-    def show_export(self) -> None:
-        if not self.export_dialog.is_running:
-            self.export_dialog.no_location.setChecked(not self.preferences.keep_location)
-        self.export_dialog.show()
-
-    def show_models(self) -> None:
-        self.models_dialog.show()
-
-    def show_training(self) -> None:
-        self.training_dialog.show()
-
-    def set_theme(self, theme: str) -> None:
-        self.preferences.theme = theme
-        apply_theme(theme)
-
     def cancel(self) -> None:
-        self.files.cancel()
-        self.session.cancel()
+        self.saver.cancel()
+        self.previewer.cancel()
 
     @Slot()
     def _follow_system(self) -> None:
         apply_theme(self.preferences.theme)
 
     @Slot(str)
-    def _tell(self, message: str) -> None:
+    def _warn(self, message: str) -> None:
         tell(self, message)
 
+    @Slot(str)
+    def _notify(self, message: str) -> None:
+        if self.session.shoot.current or self.session.is_busy:
+            self.viewer.banner.say(message)
+        else:
+            tell(self, message, QMessageBox.Icon.Information)
+
+    def _announce_export(self) -> None:
+        """If its dialog was put away, that comes back only for something that went wrong."""
+        if self.exporter.problems or not self.viewer.isVisible():
+            self.dialogs.export.show()
+        elif not self.dialogs.export.isVisible():
+            self.viewer.banner.say(self.exporter.summary, "Show in Folder", self.exporter.show_in_folder)
+
     def _follow_session(self) -> None:
-        session, document = self.session, self.session.current
+        shoot, original = self.session.shoot, self.previewer.original
+        document = shoot.current
         # Qt reads [*] in a title as a placeholder, unless it is doubled.
         self.setWindowTitle(
             f"{document.name.replace('[*]', '[*][*]')} – Grainless" if document else "Grainless"
         )
         if self._pages.currentIndex() != bool(document):
             self._pages.setCurrentIndex(bool(document))
-            (self.stage.canvas if document else self.welcome.open).setFocus()
+            (self.viewer.canvas if document else self.welcome.open).setFocus()
         if document and self.preferences.inspector:
             self._inspector_panel.show()
-        self.export_all.setVisible(len(session.documents) > 1)
-        self.save.setEnabled(document is not None)
-        for action in self._need_photo:
-            action.setEnabled(document is not None)
-        self.status.describe(
-            session.original.page if session.original else None, session.settings.enlargement
-        )
+        self.apply.setVisible(len(shoot.selection) > 1)
+        self.apply.setText(f"Apply to {len(shoot.selection)} Selected")
+        self._menus.enable()
+        self.status.count(shoot)
+        self.status.describe(original.page if original else None, shoot.settings.enlargement)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(paths_in(event.mimeData())) or event.mimeData().hasImage())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.files.take(event.mimeData())
+        self.opener.take(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)  # never a move, which deletes the source
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        is_saving = self.saver.worker.is_busy or self.exporter.is_running
         questions = (
-            (self._writer, "Photos are still being saved. Quit anyway?"),
-            (self._trainer, "A model is still training, and can be resumed later. Quit now?"),
+            (is_saving, "Photos are still being saved. Quit anyway?"),
+            (self.dialogs.trainer.is_busy, "A model is still training, and can be resumed later. Quit now?"),
         )
-        if not all(confirm(self, question) for worker, question in questions if worker.is_busy):
+        if not all(confirm(self, question) for applies, question in questions if applies):
             event.ignore()
             return
         self.preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-        self.preferences.view = self.stage.canvas.view
-        self.preferences.remember_settings(self.session.settings)
-        self.preferences.write()
         self.hide()
         for dialog in self.findChildren(QDialog):
             dialog.close()
         self.session.close()
-        self.stage.canvas.tiles.close()
-        for worker in (self._writer, self._trainer, self._errands):
+        self.previewer.close()
+        for worker in self.findChildren(Worker):
             worker.stop()

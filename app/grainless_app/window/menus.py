@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 import grainless
-from grainless_app.window.theme import THEMES
+from grainless.core.steps import Step
+from grainless_app.state.outlook import STEP_NAMES, Outlook
+from grainless_app.window.dialogs.launcher import Launcher
+from grainless_app.window.opener import Opener
+from grainless_app.window.previewer import Previewer
+from grainless_app.window.saver import Saver
+from grainless_app.window.session import Session
+from grainless_app.window.theme import THEMES, apply_theme
 from grainless_app.window.viewer.canvas import VIEWS, ZOOM_STEP
-from grainless_app.window.widgets import tell
-
-if TYPE_CHECKING:
-    from grainless_app.window.main_window import MainWindow
+from grainless_app.window.viewer.viewer import Viewer
+from grainless_app.window.widgets import add_action, menu_text, tell
 
 _ABOUT = f"""Grainless {grainless.__version__}, under the MIT licence.
 
@@ -23,92 +27,145 @@ It builds on DnCNN: Zhang, Zuo, Chen, Meng and Zhang, "Beyond a Gaussian Denoise
 The sample is by Stefan van der Walt (CC0), with simulated camera noise added."""
 
 
-def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
-    action = menu.addAction(text)
-    action.setShortcuts([QKeySequence(key) for key in keys])
-    action.triggered.connect(lambda: act())
-    return action
+class Menus:
+    def __init__(self, window: QMainWindow, session: Session, previewer: Previewer) -> None:
+        self._window, self._session, self._shoot, self._previewer = window, session, session.shoot, previewer
+        self._need_photo: list[QAction] = []
+        self.for_filmstrip: list[QAction] = []
 
+    def add_file(self, opener: Opener, saver: Saver, dialogs: Launcher) -> None:
+        session, shoot, preferences = self._session, self._shoot, self._session.preferences
+        menu = self._window.menuBar().addMenu("&File")
 
-def _switch(menu: QMenu, text: str, is_on: bool, act: Callable[[bool], object], *keys: str) -> None:
-    action = _add(menu, text, lambda: act(action.isChecked()), *keys)
-    action.setCheckable(True)
-    action.setChecked(is_on)
-
-
-def build_menus(window: "MainWindow") -> list[QAction]:
-    """Returns the actions that need an open photo."""
-    files, session, stage, preferences = window.files, window.session, window.stage, window.preferences
-    file, edit, view, models, help = map(
-        window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Models", "&Help")
-    )
-
-    def list_recent() -> None:
-        recent.clear()
-        for name in preferences.recent:
-            _add(recent, name.replace("&", "&&"), partial(files.open, [Path(name)]))
-        recent.addSeparator()
-        _add(recent, "Clear the List", preferences.recent.clear).setEnabled(bool(preferences.recent))
-
-    def step(by: int) -> None:
-        if session.current and len(session.documents) > 1:
-            session.show(
-                session.documents[(session.documents.index(session.current) + by) % len(session.documents)]
+        def list_recent() -> None:
+            recent.clear()
+            for name in preferences.recent:
+                add_action(recent, menu_text(name), partial(opener.open, [Path(name)]))
+            recent.addSeparator()
+            add_action(recent, "Clear the List", preferences.recent.clear).setEnabled(
+                bool(preferences.recent)
             )
 
-    _add(file, "&Open Photos…", files.choose_photos, "Ctrl+O")
-    _add(file, "Open &Folder…", files.choose_folder, "Ctrl+Shift+O")
-    recent = file.addMenu("Open &Recent")
-    recent.aboutToShow.connect(list_recent)
-    _add(file, "Open the Sa&mple", files.open_sample)
-    file.addSeparator()
-    need_photo = [
-        _add(file, "&Save As…", files.choose_target, "Ctrl+S"),
-        _add(file, "&Export All…", window.show_export, "Ctrl+E"),
-    ]
-    _switch(
-        file,
-        "Leave Out the &Location",
-        not preferences.keep_location,
-        lambda on: setattr(preferences, "keep_location", not on),
-    )
-    file.addSeparator()
-    need_photo += [
-        _add(
-            file,
-            "&Close Photo",
-            lambda: session.remove(session.current) if session.current else None,
-            "Ctrl+W",
-        ),
-        _add(edit, "&Copy the Result", files.copy, "Ctrl+C"),
-    ]
-    _add(file, "&Quit", window.close, "Ctrl+Q")
-    _add(edit, "&Paste", files.paste, "Ctrl+V")
-    edit.addSeparator()
-    need_photo += [
-        _add(edit, "&Restore Again", session.restore, "Ctrl+R"),
-        _add(edit, "Ca&ncel", window.cancel, "Esc"),
-        *(
-            _add(view, text, partial(stage.set_view, name), f"F{n + 4}")
-            for n, (name, text) in enumerate(VIEWS.items(), 1)
-        ),
-        view.addSeparator(),
-        _add(view, "Zoom &In", partial(stage.canvas.zoom_by, ZOOM_STEP), "Ctrl++", "Ctrl+="),
-        _add(view, "Zoom &Out", partial(stage.canvas.zoom_by, 1 / ZOOM_STEP), "Ctrl+-"),
-        _add(view, "&Fit", stage.canvas.fit, "Ctrl+0"),
-        _add(view, "&100%", stage.show_actual_size, "Ctrl+1"),
-        view.addSeparator(),
-        _add(view, "&Next Photo", partial(step, 1), "Ctrl+Right"),
-        _add(view, "&Previous Photo", partial(step, -1), "Ctrl+Left"),
-        view.addSeparator(),
-    ]
-    _switch(view, "Inspec&tor", preferences.inspector, window.show_inspector, "Ctrl+I")
-    appearance = view.addMenu("&Appearance")
-    themes = QActionGroup(appearance)
-    for name, text in THEMES.items():
-        _switch(appearance, text, name == preferences.theme, lambda _, name=name: window.set_theme(name))  # type: ignore[misc]
-        themes.addAction(appearance.actions()[-1])
-    _add(models, "&Manage Models…", window.show_models, "Ctrl+Shift+M")
-    _add(models, "&Fine-tune on Your Images…", window.show_training, "Ctrl+T")
-    _add(help, "&About Grainless", partial(tell, window, _ABOUT, QMessageBox.Icon.Information))
-    return need_photo
+        add_action(menu, "&Open Photos…", opener.choose_photos, "Ctrl+O")
+        add_action(menu, "Open &Folder…", opener.choose_folder, "Ctrl+Shift+O")
+        recent = menu.addMenu("Open &Recent")
+        recent.aboutToShow.connect(list_recent)
+        add_action(menu, "Open the Sa&mple", opener.open_sample)
+        menu.addSeparator()
+        export = self._add(menu, "&Export…", dialogs.show_export, "Ctrl+E")
+        self._add(menu, "&Save As…", saver.choose_target, "Ctrl+S")
+        _add_switch(
+            menu,
+            "Leave Out the &Location",
+            lambda: not preferences.keep_location,
+            lambda leaves: setattr(preferences, "keep_location", not leaves),
+        )
+        menu.addSeparator()
+        close = self._add(menu, "&Close", lambda: session.close_photos(shoot.chosen), "Ctrl+W")
+        close_all = self._add(
+            menu, "Close &All", lambda: session.close_photos(shoot.documents), "Ctrl+Shift+W"
+        )
+        add_action(menu, "&Quit", self._window.close, "Ctrl+Q")
+        self.for_filmstrip += [menu.insertSeparator(export), export, close, close_all]
+
+    def add_edit(self, opener: Opener, saver: Saver, cancel: Callable[[], None]) -> None:
+        session, menu = self._session, self._window.menuBar().addMenu("&Edit")
+        undo, redo = (
+            session.history.createUndoAction(menu, "&Undo"),
+            session.history.createRedoAction(menu, "&Redo"),
+        )
+        undo.setShortcut(QKeySequence("Ctrl+Z"))
+        redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        menu.addActions([undo, redo])
+        menu.addSeparator()
+        self.for_filmstrip[:0] = [
+            self._add(menu, "Copy &Settings", session.copy_settings, "Ctrl+Shift+C"),
+            self._add(menu, "Paste Se&ttings", session.paste_settings, "Ctrl+Shift+V"),
+            self._add(menu, "Apply to Se&lected", session.apply_to_selection, "Ctrl+Shift+S"),
+            self._add(menu, "R&eset", session.reset, "Ctrl+Shift+R"),
+            self._add(menu, "Select &All", session.select_all, "Ctrl+A"),
+        ]
+        menu.addSeparator()
+        self._add(menu, "&Copy the Result", saver.copy, "Ctrl+C")
+        add_action(menu, "&Paste a Picture", opener.paste, "Ctrl+V")
+        menu.addSeparator()
+        self._add(menu, "Restore A&gain", self._previewer.restore_again, "Ctrl+R")
+        self._add(menu, "Ca&ncel", cancel, "Esc")
+
+    def add_view(self, viewer: Viewer, show_inspector: Callable[[bool], None]) -> None:
+        session, preferences, canvas = self._session, self._session.preferences, viewer.canvas
+        menu = self._window.menuBar().addMenu("&View")
+
+        def set_theme(theme: str, _: bool) -> None:
+            preferences.theme = theme
+            apply_theme(theme)
+
+        for key, (name, text) in enumerate(VIEWS.items(), 5):
+            self._add(menu, text, partial(viewer.set_view, name), f"F{key}")
+        rivals = menu.addMenu("&Compare With")
+        rivals.aboutToShow.connect(partial(self._list_rivals, rivals))
+        self._need_photo.append(rivals.menuAction())
+        menu.addSeparator()
+        self._add(menu, "Zoom &In", partial(canvas.zoom_by, ZOOM_STEP), "Ctrl++", "Ctrl+=")
+        self._add(menu, "Zoom &Out", partial(canvas.zoom_by, 1 / ZOOM_STEP), "Ctrl+-")
+        self._add(menu, "&Fit", canvas.fit, "Ctrl+0")
+        self._add(menu, "&100%", viewer.show_actual_size, "Ctrl+1")
+        menu.addSeparator()
+        self._add(menu, "&Next Photo", partial(session.step, 1), "Ctrl+Right")
+        self._add(menu, "&Previous Photo", partial(session.step, -1), "Ctrl+Left")
+        menu.addSeparator()
+        self._need_photo += [
+            _add_switch(menu, "&Brush", viewer.painting.isChecked, lambda _: viewer.painting.toggle(), "B"),
+            _add_switch(
+                menu, "Show &Mask", viewer.brush.tinted.isChecked, lambda _: viewer.brush.tinted.toggle(), "M"
+            ),
+        ]
+        _add_switch(menu, "Inspec&tor", lambda: preferences.inspector, show_inspector, "Ctrl+I")
+        appearance = menu.addMenu("&Appearance")
+        themes = QActionGroup(appearance)
+        for name, text in THEMES.items():
+            is_chosen = partial(lambda theme: preferences.theme == theme, name)
+            themes.addAction(_add_switch(appearance, text, is_chosen, partial(set_theme, name)))
+
+    def add_models_and_help(self, dialogs: Launcher) -> None:
+        models, help = map(self._window.menuBar().addMenu, ("&Models", "&Help"))
+        add_action(models, "&Manage Models…", dialogs.show_models, "Ctrl+Shift+M")
+        add_action(models, "&Fine-tune on Your Images…", dialogs.show_training, "Ctrl+T")
+        add_action(
+            help, "&About Grainless", partial(tell, self._window, _ABOUT, QMessageBox.Icon.Information)
+        )
+
+    def enable(self) -> None:
+        for action in self._need_photo:
+            action.setEnabled(self._shoot.current is not None)
+
+    def _add(self, menu: QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
+        """An action that needs an open photo."""
+        self._need_photo.append(action := add_action(menu, text, act, *keys))
+        return action
+
+    def _list_rivals(self, menu: QMenu) -> None:
+        previewer = self._previewer
+        outlook = Outlook(self._shoot.settings, self._shoot.models, previewer.current)
+
+        def offer(text: str, rival: tuple[Step, str] | None) -> None:
+            action = add_action(menu, menu_text(text), partial(previewer.compare_with, rival))
+            action.setCheckable(True)
+            action.setChecked(previewer.rival_model == rival)
+
+        menu.clear()
+        offer("The Original", None)
+        for step in filter(outlook.runs, Step):
+            menu.addSeparator()
+            for entry in outlook.models(step):
+                offer(f"{STEP_NAMES[step]}: {entry.title}", (step, entry.name))
+
+
+def _add_switch(
+    menu: QMenu, text: str, is_on: Callable[[], bool], act: Callable[[bool], object], *keys: str
+) -> QAction:
+    """It looks at `is_on` each time, since other controls set the same thing."""
+    action = add_action(menu, text, lambda: act(not is_on()), *keys)
+    action.setCheckable(True)
+    menu.aboutToShow.connect(lambda: action.setChecked(is_on()))
+    return action

@@ -1,229 +1,191 @@
-"""What is open and chosen, and the work that follows from it. It holds no widgets."""
+"""The shoot as the widgets see it: they change it through here, where it is undone, stored and announced."""
 
-import re
-import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QUndoStack
 
-import grainless_resources
-from grainless.core.errors import GrainlessError
 from grainless.core.settings import Settings
-from grainless.core.tiles import Rect
-from grainless.files.folders import search_folder
-from grainless.files.photo import Photo
-from grainless_app.state.documents import Document
-from grainless_app.state.results import Original, Result
-from grainless_app.state.warming import warm_up
-from grainless_app.window.worker import Ticket, Worker
-
-
-def _for_network(settings: Settings) -> Settings:
-    """Equal for settings that differ only in what is applied after the network."""
-    return replace(settings, strength=1, colour_strength=None)
+from grainless.core.steps import Step
+from grainless_app.state import store
+from grainless_app.state.documents import Adjustments, Document
+from grainless_app.state.exports import Report
+from grainless_app.state.finding import documents_among
+from grainless_app.state.preferences import Preferences
+from grainless_app.state.shoot import Changes, Shoot
+from grainless_app.window import undo
+from grainless_app.window.worker import Worker
 
 
 class Session(QObject):
-    documents_changed = Signal()
+    listed = Signal()
+    """Photos have been opened or closed."""
     shown = Signal()
-    """`original` is another page, or None."""
-    settings_changed = Signal()
-    results_changed = Signal()
-    """`result` or `rival` is another one, or has more tiles."""
-    progressed = Signal(float)
-    settled = Signal(str)
-    """Work has ended, with this to say."""
+    """The current photo or the selection is another."""
+    adjusted = Signal()
+    """Settings, masks or the models on offer have changed."""
+    marked = Signal()
+    """A photo has been exported, or has failed."""
     noticed = Signal(str)
-    """Any thread may emit it."""
+    """Something to say that needs no answer. Any thread may emit it."""
     failed = Signal(str)
 
-    def __init__(self, settings: Settings, parent: QObject) -> None:
+    def __init__(self, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
-        self.documents: list[Document] = []
-        self.current: Document | None = None
-        self.settings = settings
-        self.shares_settings = True
-        self.rival_model: str | None = None
-        """The model whose result is on the left, in place of the original."""
-        self.photo: Photo | None = None
-        self.page_index = 0
-        self.original: Original | None = None
-        self.result: Result | None = None
-        self.rival: Result | None = None
-        self.in_view = Rect(0, 0, 0, 0)
-        self._reader, self._restorer = Worker(self), Worker(self)
-        self._rival_ticket: Ticket | None = None
+        self.preferences, self.shoot = preferences, Shoot(preferences.defaults)
+        self.history = QUndoStack(self)
+        self._unstored: dict[Document, None] = {}
+        self._is_resuming = False
+        self._resumed: list[Document] = []
+        """Those from last time, until the user turns to one of them."""
+        self._finder, self._storer = Worker(self), Worker(self)
+        self._pause = QTimer(self, singleShot=True, interval=500)
+        self._pause.timeout.connect(self.store)
 
     @property
     def is_busy(self) -> bool:
-        return self._reader.is_busy or self._restorer.is_busy
-
-    def warm_up(self) -> None:
-        """Load torch and the model while the user is still choosing a photo."""
-        self._restorer.submit(partial(warm_up, self.settings))
+        return self._finder.is_busy
 
     def open(self, paths: Sequence[Path]) -> None:
         """Add files and folders, and show the first of them."""
-        self._reader.submit(partial(_files_among, paths), self._add_files, on_error=self.failed.emit)
+        work = partial(documents_among, paths, self.noticed.emit)
+        self._finder.submit(work, self.add, on_error=self.failed.emit)
 
-    def add(self, document: Document) -> None:
-        self.documents.append(document)
-        self.show(document)
+    def resume(self) -> None:
+        """Open again what was open when the window last closed, as far as it is still there."""
+        names, current = self.preferences.open_photos, Path(self.preferences.current_photo)
 
-    def remove(self, document: Document) -> None:
-        index = self.documents.index(document)
-        del self.documents[index]
-        if document is self.current:
-            self.show(self.documents[min(index, len(self.documents) - 1)] if self.documents else None)
-        else:
-            self.documents_changed.emit()
+        def find() -> list[Document]:
+            present = [path for path in map(Path, names) if path.is_file()]
+            return documents_among(present, self.noticed.emit) if present else []
 
-    def show(self, document: Document | None) -> None:
-        self.current, self.photo = document, None
-        if document and document.settings != self.settings:
-            self.rival_model = self.rival_model if document.settings.task == self.settings.task else None
-            self.settings = document.settings
-            self.settings_changed.emit()
-        self.documents_changed.emit()
-        self.show_page(0)
+        def found(documents: list[Document]) -> None:
+            self._is_resuming = False
+            if documents:
+                self.add(documents, next((each for each in documents if each.path == current), None))
+                self._resumed = self.shoot.documents.copy()
 
-    def show_page(self, index: int) -> None:
-        self._restorer.cancel_all()
-        self.page_index, self.original, self.result, self.rival = index, None, None, None
+        self._is_resuming = True
+        self._finder.submit(find, found, on_error=lambda _: found([]))
+
+    def add(self, documents: Sequence[Document], shown: Document | None = None) -> None:
+        shoot = self.shoot
+        if any(document.own_path for document in documents):  # or the sample would be exported with them
+            shoot.close(document for document in shoot.documents if document.is_sample)
+            # Nor is yesterday's shoot wanted in today's, unless the user has gone on with it.
+            paths, resumed, self._resumed = {document.path for document in documents}, self._resumed, []
+            self.close_photos([document for document in resumed if document.path not in paths])
+        added = shoot.add(documents)
+        shoot.show(added[documents.index(shown) if shown else 0])
+        self._announce_list()
+
+    def close_photos(self, documents: Sequence[Document]) -> None:
+        if documents:
+            self.history.push(undo.Close(self.shoot, documents, self._announce_list))
+
+    def show(self, document: Document | None, selection: Sequence[Document] | None = None) -> None:
+        self.shoot.show(document, selection)
+        self._resumed = []
         self.shown.emit()
-        if document := self.current:
-            self.progressed.emit(0)
-            photo = self.photo or document.photo
+        self._pause.start()
 
-            def read() -> tuple[Photo, Original] | None:
-                is_wanted = self.current is document and self.page_index == index
-                return _read(photo, document.path, index) if is_wanted else None
+    def step(self, by: int) -> None:
+        if neighbour := self.shoot.neighbour(by):
+            self.show(neighbour)
 
-            self._reader.submit(
-                read, partial(self._loaded, document, index), on_error=partial(self._unreadable, document)
-            )
-        else:
-            self.settled.emit("")
+    def select_all(self) -> None:
+        self.show(self.shoot.current, self.shoot.documents)
 
-    def change(self, settings: Settings) -> None:
-        earlier, self.settings = self.settings, settings
-        for document in self.documents:
-            if self.shares_settings or document is self.current:
-                document.settings = settings
-        if settings.task != earlier.task:
-            self.rival_model = None
-        self.settings_changed.emit()
-        if _for_network(settings) != _for_network(earlier):
-            self.restore()
+    def adjust(self, text: str, changes: Changes, gesture: object | None = None) -> None:
+        """`text` follows "Undo" in the menu. Changes with the same `gesture` are undone together."""
+        if any(document.adjustments != adjustments for document, adjustments in changes.items()):
+            self.history.push(undo.Adjust(text, changes, gesture, self._apply))
 
-    def share_settings(self, shares: bool) -> None:
-        self.shares_settings = shares
-        self.change(self.settings)
+    def change(self, text: str, settings: Settings, gesture: object | None = None) -> None:
+        """Give the photo on screen these settings."""
+        if self.shoot.current:
+            self.adjust(text, self.shoot.with_settings([self.shoot.current], settings), gesture)
 
-    def compare_with(self, model: str | None) -> None:
-        self.rival_model, self.rival = model, None
-        if self._rival_ticket:
-            self._rival_ticket.cancel()
-        self.results_changed.emit()
-        if model and self.original:
-            self._rival_ticket = self._submit(replace(self.settings, model=model), "rival")
-        elif not self.is_busy:
-            self.settled.emit("")
+    def apply_to_chosen(self, text: str, settings: Settings | None) -> None:
+        if settings:
+            self.adjust(text, self.shoot.with_settings(self.shoot.chosen, settings))
 
-    def restore(self) -> None:
-        """Drop any work in hand, and restore the page under the present settings."""
-        self._restorer.cancel_all()
-        self.result = None
-        if self.original:
-            self._submit(self.settings, "result")
-        self.compare_with(self.rival_model)
+    def apply_to_selection(self) -> None:
+        self.apply_to_chosen("Apply to Selected", self.shoot.settings)
 
-    def cancel(self) -> None:
-        if self._restorer.is_busy and self.original:
-            self._restorer.cancel_all()
-            self.results_changed.emit()
-            self.settled.emit("Cancelled")
+    def copy_settings(self) -> None:
+        self.shoot.copied = self.shoot.settings
+
+    def paste_settings(self) -> None:
+        self.apply_to_chosen("Paste Settings", self.shoot.copied)
+
+    def reset(self) -> None:
+        self.adjust("Reset", dict.fromkeys(self.shoot.chosen, Adjustments()))
+
+    def set_defaults(self, settings: Settings) -> None:
+        """For every photo that has no settings of its own. A manual noise level belongs to one photo."""
+        settings = replace(settings, noise=None)
+        if settings != self.shoot.defaults:
+            self.history.push(undo.SetDefaults(self.shoot.defaults, settings, self._apply_defaults))
+
+    def reload_models(self) -> None:
+        self.shoot.reload_models()
+        self.adjusted.emit()
+
+    def use_model(self, name: str, document: Document | None = None) -> None:
+        """Give a new model to `document`, or else to the photo on screen."""
+        self.reload_models()
+        shoot, step = self.shoot, Step.named(self.shoot.models[name].main_task)
+        if document := document or shoot.current:
+            settings = shoot.settings_of(document).with_step(step, on=True, model=name)
+            self.adjust("Choose Model", shoot.with_settings([document], settings))
+
+    def mark_export(self, report: Report) -> None:
+        document = report.item.document
+        document.export_failure = report.failure
+        if not report.failure:
+            document.exported = report.item.adjustments.digest
+            self._unstored[document] = None
+        self._pause.start()
+        self.marked.emit()
+
+    def store(self) -> None:
+        """Write what has changed, and the preferences. It is done soon after each change."""
+        self._pause.stop()
+        shoot, preferences = self.shoot, self.preferences
+        if not self._is_resuming:
+            preferences.open_photos = [str(each.path) for each in shoot.documents if each.own_path]
+            preferences.current_photo = str(shoot.current.path or "") if shoot.current else ""
+        if changed := list(self._unstored):
+            self._unstored = {}
+            self._storer.submit(partial(store.remember, changed), on_error=self.noticed.emit)
+        self._storer.submit(copy(preferences).write)
 
     def close(self) -> None:
-        self._restorer.cancel_all()
-        self._reader.stop()
-        self._restorer.stop()
+        self._finder.stop()
+        self.store()
+        self._storer.finish()
 
-    def _add_files(self, files: list[Path]) -> None:
-        # The sample gives way, or it would be exported with the user's own photos.
-        self.documents = [kept for kept in self.documents if kept.path != grainless_resources.SAMPLE]
-        known = {document.path for document in self.documents}
-        self.documents += [Document(file.name, self.settings, file) for file in files if file not in known]
-        self.show(next(document for document in self.documents if document.path == files[0]))
+    def _announce_list(self) -> None:
+        self.listed.emit()
+        self.shown.emit()
+        self._pause.start()
 
-    def _loaded(self, document: Document, index: int, loaded: tuple[Photo, Original] | None) -> None:
-        if loaded and document is self.current and index == self.page_index and self.original is None:
-            self.photo, self.original = loaded
+    def _apply(self, changes: Changes) -> None:
+        earlier = self.shoot.current
+        self.shoot.adjust(changes)
+        self._resumed = []
+        self._unstored |= dict.fromkeys(changes)
+        self._pause.start()
+        if self.shoot.current is not earlier:
             self.shown.emit()
-            self.restore()
+        self.adjusted.emit()
 
-    def _unreadable(self, document: Document, message: str) -> None:
-        if document in self.documents:
-            self.remove(document)
-            self.failed.emit(message)
-
-    def _submit(self, settings: Settings, side: str) -> Ticket:
-        original, started = self.original, time.monotonic()
-        assert original
-
-        def work() -> Generator[Result | float, None, Result]:
-            from grainless.pipeline.restoration import Restoration
-
-            result = Result(original, Restoration(original.picture, settings, self.noticed.emit))
-            yield result
-            yield from result.fill(lambda: self.in_view)
-            return result
-
-        def stepped(step: Result | float) -> None:
-            if isinstance(step, Result):
-                setattr(self, side, step)
-            else:
-                self.progressed.emit(step)
-            self.results_changed.emit()
-
-        def done(result: Result) -> None:
-            self.settled.emit(
-                f"Restored on the {result.restoration.device.upper()} in {time.monotonic() - started:.1f} s"
-            )
-
-        def refused(message: str) -> None:
-            setattr(self, side, None)
-            self.results_changed.emit()
-            self.settled.emit("Not restored")
-            self.failed.emit(message)
-
-        self.progressed.emit(0)
-        return self._restorer.submit(work, done, on_step=stepped, on_error=refused)
-
-
-def _files_among(paths: Sequence[Path]) -> list[Path]:
-    files = [
-        file.absolute()
-        for path in paths
-        for file in (sorted(search_folder(path).photos, key=_as_people_sort) if path.is_dir() else [path])
-    ]
-    if not files:
-        raise GrainlessError(f"There are no photos in {', '.join(map(str, paths))}.")
-    return list(dict.fromkeys(files))
-
-
-def _as_people_sort(path: Path) -> list[str]:
-    """Letter case does not count, and 2 comes before 10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts]
-
-
-def _read(photo: Photo | None, path: Path | None, index: int) -> tuple[Photo, Original]:
-    from grainless.files.opening import open_photo
-
-    if photo is None:
-        assert path
-        photo = open_photo(path)
-    return photo, Original(photo.pages[index])
+    def _apply_defaults(self, settings: Settings) -> None:
+        self.shoot.defaults, self.preferences.settings = settings, settings.as_record()
+        self._pause.start()
+        self.adjusted.emit()

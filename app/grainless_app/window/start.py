@@ -11,12 +11,24 @@ from functools import partial
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QColorSpace, QFileOpenEvent, QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from grainless.models.catalog import user_folder
 from grainless_app.window.main_window import MainWindow
 from grainless_app.window.widgets import tell
+
+
+class Application(QApplication):
+    asked_to_open = Signal(Path)
+    """On macOS, Finder hands files over in this way, and not as arguments."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.asked_to_open.emit(Path(event.file()))
+            return True
+        return super().event(event)
 
 
 def report_error(
@@ -47,8 +59,16 @@ def _collect_from(window: QWidget) -> None:
     timer.start()
 
 
-def open_window(paths: list[Path]) -> MainWindow:
-    """There must be a `QApplication`."""
+def _declare_srgb() -> None:
+    """Or a wide-gamut screen takes the window's numbers for its own, and oversaturates them."""
+    surface = QSurfaceFormat.defaultFormat()
+    surface.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+    QSurfaceFormat.setDefaultFormat(surface)
+
+
+def open_window(application: Application, paths: list[Path]) -> MainWindow:
+    """With no `paths`, the photos that were open last time come back."""
+    _declare_srgb()
     QApplication.setStyle("Fusion")
     QApplication.setApplicationName("Grainless")
     QApplication.setDesktopFileName("grainless")
@@ -57,14 +77,18 @@ def open_window(paths: list[Path]) -> MainWindow:
     sys.excepthook = partial(report_error, window)
     _collect_from(window)
     window.show()
-    window.files.open(paths)
-    QTimer.singleShot(50, window, window.session.warm_up)
+    application.asked_to_open.connect(window.open_file)
+    if paths:
+        window.opener.open(paths)
+    else:
+        window.session.resume()
+    QTimer.singleShot(50, window, window.previewer.warm_up)
     return window
 
 
 def run_window(paths: list[Path]) -> int:
-    application = QApplication(sys.argv[:1])
-    window = open_window(paths)
+    application = Application(sys.argv[:1])
+    window = open_window(application, paths)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     application.aboutToQuit.connect(window.close)
     return application.exec()

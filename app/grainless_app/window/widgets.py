@@ -1,29 +1,28 @@
 """Small widgets and dialogs. Text is always plain, so a file's name is never read as markup."""
 
-import time
+import html
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QButtonGroup,
     QComboBox,
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
-    QLineEdit,
+    QMenu,
     QMessageBox,
     QProgressBar,
     QPushButton,
     QScrollArea,
-    QSizePolicy,
-    QToolButton,
+    QStyledItemDelegate,
     QVBoxLayout,
     QWidget,
 )
+
+from grainless_app.state.waiting import Countdown
 
 Widget = TypeVar("Widget", bound=QWidget)
 _Button = QMessageBox.StandardButton
@@ -37,24 +36,46 @@ def having(widget: Widget, **properties: object) -> Widget:
     return widget
 
 
+def styled(widget: Widget, kind: str) -> Widget:
+    """`widget`, looking as the style sheet says for this `kind`."""
+    widget.setProperty("kind", kind)
+    return widget
+
+
 def label(text: str = "", kind: str = "", wraps: bool = False) -> QLabel:
     """`kind` is "hint", "heading" or "title"."""
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
-    made.setProperty("kind", kind)
-    return made
+    return styled(QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps), kind)
+
+
+def plain_tip(text: str) -> str:
+    """`text` for a tool tip, which would otherwise read it as markup."""
+    return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
 
 
 def button(text: str, on_click: Callable[[], object], primary: bool = False) -> QPushButton:
-    made = having(QPushButton(text), autoDefault=False)
-    made.setProperty("kind", "primary" * primary)
+    made = styled(having(QPushButton(text), autoDefault=False), "primary" if primary else "")
     made.clicked.connect(lambda: on_click())
     return made
+
+
+def add_action(menu: QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def menu_text(text: str) -> str:
+    """`text` for a menu or a button, where an ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
 
 
 def combo(name: str, items: Mapping[Any, str]) -> QComboBox:
     made = having(QComboBox(), accessibleName=name)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(8)
+    made.setItemDelegate(QStyledItemDelegate(made))  # Fusion's own takes no notice of the style sheet
+    made.setMaxVisibleItems(20)
     fill(made, items, None)
     return made
 
@@ -92,7 +113,7 @@ def _box(layout: QBoxLayout, parts: tuple[QWidget | None, ...], spacing: int) ->
 
 def scrolling(content: QWidget) -> QScrollArea:
     """A side panel, which scrolls if the window is too short for it."""
-    content.setContentsMargins(14, 12, 14, 8)
+    content.setContentsMargins(10, 8, 10, 4)
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -101,68 +122,22 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-class Choice(QWidget):
-    """A row of buttons of which one is down."""
-
-    chosen = Signal(object)
-
-    def __init__(self, name: str, items: Mapping[Any, str]) -> None:
-        super().__init__()
-        having(self, accessibleName=name)
-        layout, group = QHBoxLayout(self), QButtonGroup(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        self.buttons = {
-            value: having(QToolButton(), text=text, checkable=True) for value, text in items.items()
-        }
-        for index, made in enumerate(self.buttons.values()):
-            made.setProperty("kind", "choice")
-            made.setAccessibleName(f"{name}: {made.text()}")
-            made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-            group.addButton(made, index)
-            layout.addWidget(made)
-        group.idClicked.connect(lambda index: self.chosen.emit(list(items)[index]))
-
-    def select(self, value: object) -> None:
-        self.buttons[value].setChecked(True)
-
-
-class FolderField(QWidget):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.edit = having(QLineEdit(), accessibleName=name)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.edit)
-        layout.addWidget(button("Choose…", self._browse))
-
-    @property
-    def path(self) -> Path | None:
-        return Path(self.edit.text()).expanduser() if self.edit.text().strip() else None
-
-    def _browse(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, self.edit.accessibleName(), self.edit.text()):
-            self.edit.setText(folder)
-
-
 class Progress(QProgressBar):
     def __init__(self, name: str) -> None:
         super().__init__()
         having(self, maximum=1000, textVisible=False, accessibleName=name)
-        self._started = time.monotonic()
+        self._countdown = Countdown()
 
     def show_done(self, done: float) -> None:
-        if done == 0:
-            self._started = time.monotonic()
+        self._countdown.note(done)
         self.setValue(round(1000 * done))
 
     def time_left(self) -> str:
-        done = self.value() / 1000
-        return time_left((time.monotonic() - self._started) * (1 - done) / done) if done > 0 else ""
+        return self._countdown.time_left
 
 
-def time_left(seconds: float) -> str:
-    return f"about {round(seconds / 60)} min left" if seconds > 90 else f"about {round(seconds)} s left"
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _message(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:

@@ -70,6 +70,10 @@ class Worker(QThread):
     def stop(self) -> None:
         """Cancel everything, and wait for the thread to end."""
         self.cancel_all()
+        self.finish()
+
+    def finish(self) -> None:
+        """Wait for the thread to do what it was given, and end."""
         self._queue.put(None)
         self.wait()
 

@@ -1,8 +1,9 @@
 """Restoring photos from file to file."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from grainless.core.errors import GrainlessError, about
 from grainless.core.export import ExportOptions
@@ -24,6 +25,8 @@ class Order:
     pair: Pair
     settings: Settings
     masks: Masks = field(default_factory=dict)
+    photo: Photo | None = None
+    earlier: Restoration | None = None
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,16 @@ def restored_page(page: Page, restored: Restored) -> Page:
     return replace(page, picture=restored.picture, description=restored.description, enlargement=enlargement)
 
 
-def restore_photo(photo: Photo, settings: Settings, notify: Notify, masks: Masks = NO_MASKS) -> Job[Photo]:
+def restore_photo(
+    photo: Photo,
+    settings: Settings,
+    notify: Notify,
+    masks: Masks = NO_MASKS,
+    earlier: Restoration | None = None,
+) -> Job[Photo]:
     pages = []
     for index, page in enumerate(photo.pages):
-        job = Restoration(page.picture, settings, notify, masks).run()
+        job = Restoration(page.picture, settings, notify, masks, earlier).run()
         pages.append(restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
     return replace(photo, pages=tuple(pages))
 
@@ -55,16 +64,17 @@ def restore_files(
     export: ExportOptions | None = None,
     *,
     overwrite: bool = False,
+    originals: Iterable[Path] = (),
 ) -> Generator[float | Outcome, None, None]:
     """Yield the part done, and each file's outcome in turn. A bad file does not stop the rest.
 
     While one photo is restored, the next is read and the last is written.
     """
-    inputs = Originals(order.pair.source for order in work)
+    inputs = Originals([*originals, *(order.pair.source for order in work)])
 
     def read(order: Order) -> Photo:
         check_target(order.pair.target, inputs, overwrite)
-        return open_photo(order.pair.source, order.settings.enlargement)
+        return order.photo or open_photo(order.pair.source, order.settings.enlargement)
 
     def write(pair: Pair, photo: Photo) -> Outcome:
         try:
@@ -87,7 +97,7 @@ def restore_files(
             try:
                 photo = reading.pop(0).result()
                 with about(pair.source):
-                    job = restore_photo(photo, order.settings, notify, order.masks)
+                    job = restore_photo(photo, order.settings, notify, order.masks, order.earlier)
                     photo = yield from as_part(job, index, len(work))
             except GrainlessError as error:
                 yield from written()

@@ -58,11 +58,12 @@ class Restoration:
         if earlier and earlier.picture is not picture:
             earlier = None
         self._assessment: Assessment = earlier._assessment if earlier else Assessment(picture)
-        self._result = result_of(picture, settings, develop)
+        self.result = result_of(picture, settings, develop)
+        """The type and the scale of what `render` gives."""
         self._shares = choose_steps(self._assessment, settings)
         notify = without_repeats(notify)
         self._stages = {
-            step: stage_for(step, self._assessment, self._result, settings, notify) for step in self._shares
+            step: stage_for(step, self._assessment, self.result, settings, notify) for step in self._shares
         }
         self._layers: tuple[Layer, ...] = self._layers_from(earlier._layers if earlier else ())
 
@@ -141,13 +142,13 @@ class Restoration:
     def run(self) -> Job[Restored]:
         """The whole result. Tiles that `fill` has made are used, and no others are kept."""
         pixels = yield from export_tiles(self._stack(self._grain()))
-        return Restored(replace(self._result, pixels=pixels, quantisation=()), self.description)
+        return Restored(replace(self.result, pixels=pixels, quantisation=()), self.description)
 
     def _stack(self, grain: float) -> Stack:
-        return Stack(self.picture, self._result, self._layers, grain)
+        return Stack(self.picture, self.result, self._layers, grain)
 
     def _grain(self) -> float:
-        if not self.settings.grain or Step.DENOISE not in self._stages or self._result.sensor:
+        if not self.settings.grain or Step.DENOISE not in self._stages or self.result.sensor:
             return 0
         noise = self._assessment.noise() if self.noise is None else self.noise
         return self.settings.grain * noise / 255 * min(1, self.settings[Step.DENOISE].strength)

@@ -18,10 +18,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from grainless.core.steps import Step
 from grainless.models import catalog
 from grainless.models.downloads import DOWNLOADS, download_model
 from grainless.models.entry import Entry
-from grainless_app.window.panels.controls import TASK_NAMES
+from grainless_app.state.outlook import STEP_NAMES
 from grainless_app.window.widgets import button, confirm, having, label, row
 from grainless_app.window.worker import Worker
 
@@ -70,7 +71,7 @@ class ModelsDialog(QDialog):
         self.list.clear()
         self._entries = catalog.list_models()
         for entry in self._entries:
-            tasks = ", ".join(TASK_NAMES.get(task, task) for task in entry.tasks)
+            tasks = ", ".join(STEP_NAMES[Step.named(task)] for task in entry.tasks)
             QTreeWidgetItem(self.list, [entry.name, tasks, entry.purpose])
         for index in (0, 1):
             self.list.resizeColumnToContents(index)

@@ -1,11 +1,10 @@
 """Fine-tuning from the window. Closing the dialog only hides it, and the run goes on."""
 
-import shlex
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QGuiApplication, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QListWidget, QVBoxLayout, QWidget
 
 from grainless.core.errors import GrainlessError
@@ -13,9 +12,11 @@ from grainless.core.jobs import Job
 from grainless.models.catalog import place_for
 from grainless.training.request import Request
 from grainless_app.state.preferences import Preferences
+from grainless_app.state.waiting import time_left
+from grainless_app.window.dialogs.copy_command import CopyCommand
 from grainless_app.window.dialogs.training_charts import Report, TrainingCharts, reports
 from grainless_app.window.dialogs.training_form import TrainingForm
-from grainless_app.window.widgets import Progress, button, confirm, having, label, row, time_left
+from grainless_app.window.widgets import Progress, button, confirm, having, label, row
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class TrainingDialog(QDialog):
             QListWidget(), accessibleName="Images left out", wordWrap=True, maximumHeight=70, visible=False
         )
         self.buttons = {  # each with the states that it shows in
-            button("Copy Command", self._copy): ("asking", "training", "paused", "ended"),
+            CopyCommand(self._command): ("asking", "training", "paused", "ended"),
             button("Discard", self._discard): ("interrupted",),
             button("Cancel", self._cancel): ("reading",),
             button("Pause", self._pause): ("training",),
@@ -182,10 +183,10 @@ class TrainingDialog(QDialog):
             self.chosen.emit(self._request.output.stem)
             self.close()
 
-    def _copy(self) -> None:
+    def _command(self) -> list[str]:
         try:
             request = self.form.request() if self.state == "asking" else self._request
         except GrainlessError as error:
             self.status.setText(str(error))
-        else:
-            QGuiApplication.clipboard().setText(shlex.join(request.arguments() if request else []))
+            return []
+        return request.arguments() if request else []

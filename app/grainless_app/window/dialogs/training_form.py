@@ -5,10 +5,12 @@ from itertools import chain, count
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from grainless.core.errors import GrainlessError
-from grainless.core.settings import DEFAULT_MODELS, MAX_NOISE
+from grainless.core.settings import MAX_NOISE
+from grainless.core.steps import Step
 from grainless.models.catalog import SPECIALISTS, list_models, place_for
 from grainless.training.request import DAMAGES, PATCH_STEP, SMALLEST_PATCH, UNTRAINED, Request
-from grainless_app.window.widgets import Choice, FolderField, combo, fill, having, label, row
+from grainless_app.window.inputs import Choice, FolderField
+from grainless_app.window.widgets import combo, fill, having, label, row
 
 _CASES = {
     "clean": (
@@ -80,7 +82,7 @@ class TrainingForm(QWidget):
             self._form.addRow(name, field)
             field.setAccessibleName(field.accessibleName() or name)
         self.case.chosen.connect(self._choose_case)
-        self.damage.activated.connect(lambda: self.refresh(DEFAULT_MODELS[DAMAGES[self._damage()]]))
+        self.damage.activated.connect(lambda: self.refresh(Step.named(DAMAGES[self._damage()]).default_model))
         self.advanced.toggled.connect(lambda: self.refresh())
         self._choose_case("clean")
 
@@ -129,4 +131,4 @@ class TrainingForm(QWidget):
     def _choose_case(self, case: str) -> None:
         self._case = case
         self.case.select(case)
-        self.refresh(DEFAULT_MODELS[DAMAGES[self._damage()]])
+        self.refresh(Step.named(DAMAGES[self._damage()]).default_model)

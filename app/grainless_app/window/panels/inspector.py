@@ -1,6 +1,5 @@
 """Numbers about the result: what was removed, the values under the cursor, and scores."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,24 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QSpinBox, QVBoxLayout, QWidget
 
 from grainless.core.picture import Picture
-from grainless.core.settings import MAX_NOISE, SCALES
+from grainless.core.settings import MAX_NOISE, SCALES, Settings
+from grainless.core.steps import Step
 from grainless.core.tiles import Rect
 from grainless.files.opening import open_photo
 from grainless.files.photo import Photo
-from grainless.pipeline.blend import blend
 from grainless_app.plots import plot
 from grainless_app.state import studies
-from grainless_app.state.documents import Document
-from grainless_app.window.files import PHOTO_FILTER
+from grainless_app.state.documents import Adjustments, Document
+from grainless_app.window.opener import PHOTO_FILTER
+from grainless_app.window.previewer import Previewer
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import button, column, combo, having, label, row
 from grainless_app.window.worker import Ticket, Worker
 
-_DAMAGES = {  # by the task that undoes it: name, least, usual, most
-    "denoise": ("Noise σ", 1, 25, MAX_NOISE),
-    "deblock": ("JPEG quality", 1, 20, 100),
-    "upscale": ("Shrink by", SCALES[0], SCALES[0], SCALES[-1]),
+_DAMAGES = {  # by the step that undoes it: name, least, usual, most
+    Step.DENOISE: ("Noise σ", 1, 25, MAX_NOISE),
+    Step.DEBLOCK: ("JPEG quality", 1, 20, 100),
+    Step.UPSCALE: ("Shrink by", SCALES[0], SCALES[0], SCALES[-1]),
 }
 _PENS = {
     1: ["#888888"],
@@ -36,15 +36,15 @@ _PENS = {
 
 
 class Inspector(QWidget):
-    def __init__(self, session: Session, worker: Worker) -> None:
+    def __init__(self, session: Session, previewer: Previewer, worker: Worker) -> None:
         super().__init__()
-        self._session, self._worker = session, worker
+        self._session, self._previewer, self._worker = session, previewer, worker
         self._tickets: list[Ticket] = []
         self.histogram = plot("Histogram of what was removed", height=110)
         self.histogram.hideAxis("left")
         self.values, self.scores = label(kind="hint"), label(kind="hint", wraps=True)
         self.load = button("Load Reference…", self._choose_reference)
-        self.damage = combo("Kind of damage", {task: facts[0] for task, facts in _DAMAGES.items()})
+        self.damage = combo("Kind of damage", {step.value: facts[0] for step, facts in _DAMAGES.items()})
         self.amount = having(QSpinBox(), accessibleName="Amount of damage")
         self.apply = button("Try It", self._damage)
         layout = QVBoxLayout(self)
@@ -63,14 +63,14 @@ class Inspector(QWidget):
 
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self._study)
-        for signal in (session.results_changed, session.settings_changed, session.shown):
+        for signal in (previewer.changed, previewer.shown):
             signal.connect(self._outdate)
         self.damage.activated.connect(self._choose_damage)
         self._choose_damage()
         self.point_at(-1, -1)
 
     def point_at(self, x: float, y: float) -> None:
-        original, result = self._session.original, self._session.result
+        original, result = self._previewer.original, self._previewer.result
         lines = ["–", "Before: –", "After: –"]
         if original and 0 <= x < original.area.width and 0 <= y < original.area.height:
             lines[:2] = (
@@ -78,15 +78,13 @@ class Inspector(QWidget):
                 f"Before: {_numbers(original.picture.pixels[int(y), int(x)])}",
             )
             if result:
-                top, left = int(y * result.enlargement), int(x * result.enlargement)
-                spot = Rect(top, left, top + 1, left + 1)
-                removed, strengths = result.removed.levels[1][spot.slices], self._session.settings.strengths
-                after = blend(original.picture, result.base(1, spot), removed, strengths)
+                top, left = (int(place * result.restoration.enlargement) for place in (y, x))
+                after = result.restoration.render(Rect(top, left, top + 1, left + 1))
                 lines[2] = f"After: {_numbers(after[0, 0])}"
         self.values.setText("\n".join(lines))
 
     def load_reference(self, path: Path) -> None:
-        if document := self._session.current:
+        if document := self._session.shoot.current:
             self._worker.submit(
                 partial(open_photo, path), partial(self._loaded, document), on_error=self._session.failed.emit
             )
@@ -99,30 +97,27 @@ class Inspector(QWidget):
             self.load_reference(Path(name))
 
     def _loaded(self, document: Document, reference: Photo) -> None:
-        document.reference = reference.pages[min(self._session.page_index, len(reference.pages) - 1)].picture
+        index = self._previewer.current.page_index if self._previewer.current else 0
+        document.reference = reference.pages[min(index, len(reference.pages) - 1)].picture
         self._outdate()
 
     def _outdate(self) -> None:
         while self._tickets:
             self._tickets.pop().cancel()
-        document = self._session.current
+        document = self._session.shoot.current
         self.scores.setText(
             "Scoring…" if document and document.reference else "Load one to see PSNR and SSIM."
         )
         self._pause.start()
 
     def _study(self) -> None:
-        document, result, strengths = (
-            self._session.current,
-            self._session.result,
-            self._session.settings.strengths,
-        )
-        if not (self.isVisible() and document and result and result.is_complete):
+        document, result = self._session.shoot.current, self._previewer.result
+        if not (self.isVisible() and document and result and result.restoration.is_complete):
             self.histogram.clear()
             return
-        self._tickets.append(self._worker.submit(partial(studies.histogram, result, strengths), self._draw))
+        self._tickets.append(self._worker.submit(partial(studies.histogram, result), self._draw))
         if document.reference:
-            work = partial(studies.compare, result, strengths, document.reference)
+            work = partial(studies.compare, result, document.reference)
             self._tickets.append(self._worker.submit(work, self.scores.setText, on_error=self.scores.setText))
 
     def _draw(self, histogram: tuple[Any, Any]) -> None:
@@ -137,23 +132,19 @@ class Inspector(QWidget):
         self.amount.setValue(usual)
 
     def _damage(self) -> None:
-        session, task, amount = self._session, self.damage.currentData(), self.amount.value()
-        if not (session.original and session.current):
+        session, original, document = self._session, self._previewer.original, self._session.shoot.current
+        if not (original and document):
             return
-        name, settings = f"{session.current.name} ({_DAMAGES[task][0]} {amount})", session.settings
-        settings = replace(
-            settings, task=task, noise=None, model=settings.model if task == settings.task else None
-        )
-        settings = replace(settings, scale=amount) if task == "upscale" else settings
+        step, amount = Step.named(self.damage.currentData()), self.amount.value()
+        name = f"{document.name} ({_DAMAGES[step][0]} {amount})"
+        settings = Settings(scale=amount) if step.enlarges else Settings()
+        settings = settings.only(step).with_step(step, model=session.shoot.settings[step].model)
 
         def add(damaged: tuple[Photo, Picture]) -> None:
-            session.add(Document(name, settings, photo=damaged[0], reference=damaged[1]))
+            session.add([Document(name, None, Adjustments(settings), photo=damaged[0], reference=damaged[1])])
 
-        self._worker.submit(
-            partial(studies.damaged_copy, session.original.page, task, amount),
-            add,
-            on_error=session.failed.emit,
-        )
+        work = partial(studies.damaged_copy, original.page, step, amount)
+        self._worker.submit(work, add, on_error=session.failed.emit)
 
 
 def _numbers(pixel: Any) -> str:

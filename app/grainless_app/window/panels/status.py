@@ -2,27 +2,30 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QStatusBar, QToolButton
+from PySide6.QtWidgets import QStatusBar
 
 from grainless.files.photo import Page
-from grainless_app.window.widgets import Progress, having, label
+from grainless_app.state.shoot import Shoot
+from grainless_app.window.widgets import Progress, button, having, label, row, styled
 
 
 class Status(QStatusBar):
-    def __init__(self, on_cancel: Callable[[], None]) -> None:
+    def __init__(self, on_cancel: Callable[[], None], on_export: Callable[[], None]) -> None:
         super().__init__()
         having(self, sizeGripEnabled=False)
         self.facts, self.message = label(kind="hint"), label(kind="hint")
         self.progress = Progress("Progress")
         self.progress.setFixedWidth(160)
-        self.cancel = having(QToolButton(), text="Cancel", autoRaise=True)
-        self.cancel.clicked.connect(lambda: on_cancel())
+        self.place = label()
+        self.cancel = styled(button("Cancel", on_cancel), "flat")
+        self.export = styled(having(button("", on_export), accessibleName="Export progress"), "flat")
         self.setContentsMargins(8, 0, 8, 0)
-        self.setFixedHeight(self.cancel.sizeHint().height() + 6)  # or the photo jumps when work starts
-        self.addWidget(self.facts)
-        for part in (self.message, self.progress, self.cancel):
+        self.setFixedHeight(self.fontMetrics().height() + 14)  # or the photo jumps when work starts
+        self.addWidget(row(self.place, self.facts, spacing=16))
+        for part in (self.message, self.progress, self.cancel, self.export):
             self.addPermanentWidget(part)
         self.settle("")
+        self.show_export("")
 
     def describe(self, page: Page | None, enlargement: int) -> None:
         if page is None:
@@ -32,10 +35,23 @@ class Status(QStatusBar):
             f"{page.picture.width * scale} × {page.picture.height * scale}"
             for scale in sorted({1, enlargement})
         )
-        kind = {1: "grey", 3: "colour", 4: "CMYK"}[
-            page.picture.colours
-        ] + " with alpha" * page.picture.has_alpha
+        kind = {1: "grey", 3: "colour", 4: "CMYK"}[page.picture.colours]
+        if page.picture.has_alpha:
+            kind += " with alpha"
         self.facts.setText(f"{' → '.join(sizes)}, {page.bits}-bit {kind}")
+
+    def count(self, shoot: Shoot) -> None:
+        self.place.setVisible(len(shoot.documents) > 1)
+        if shoot.current:
+            text = f"{shoot.documents.index(shoot.current) + 1} of {len(shoot.documents)}"
+            self.place.setText(
+                f"{text}, {len(shoot.selection)} selected" if len(shoot.selection) > 1 else text
+            )
+
+    def show_export(self, text: str) -> None:
+        """How an export is going, or nothing."""
+        self.export.setText(text)
+        self.export.setVisible(bool(text))
 
     def show_progress(self, done: float) -> None:
         self.progress.show_done(done)

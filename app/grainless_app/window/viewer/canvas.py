@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from grainless_app.state.layers import Layer
+from grainless_app.state.previews import Original
 from grainless_app.state.viewport import Viewport
 from grainless_app.window.theme import backdrop
 from grainless_app.window.viewer import overlays
@@ -37,14 +38,20 @@ class Canvas(QWidget):
     """The zoom, or the part in view, has changed."""
     pointed = Signal(float, float)
     """The cursor is at this x and y of the original."""
+    stepped = Signal(int)
+    """An arrow key has asked for the photo this many places on."""
 
     def __init__(self) -> None:
         super().__init__()
         self.viewport, self.tiles = Viewport(), Tiles(self)
         self.view, self.wipe = "wipe", 0.5
         self.layers: dict[str, Layer] = {}
-        """By role: "original", and once there are such, "after", "removed" and "rival"."""
-        self._has_alpha = self._peeking = self._wiping = False
+        """By role: "original", and once there are such, "after", "removed", "rival" and "mask"."""
+        self.message = ""
+        """Shown when there are no layers."""
+        self.brush_outline: tuple[QPointF, float, float] | None = None
+        """Its centre, and its outer and inner radius."""
+        self._has_alpha = self.is_peeking = self._wiping = False
         self._dragged_from: QPointF | None = None
         self.tiles.ready.connect(self.update)
         self.setMouseTracking(True)
@@ -52,24 +59,18 @@ class Canvas(QWidget):
         self.setMinimumSize(320, 240)
         self.setAccessibleName("Photo")
         self.setAccessibleDescription(
-            "Arrows pan, Shift and arrows move the wipe, and Space shows the original."
+            "Arrows pan, or go to the next photo when all of this one is in view. "
+            "Shift and arrows move the wipe, and Space shows the original."
         )
 
-    @property
-    def enlargement(self) -> int:
-        return self.layers["after"].enlargement if "after" in self.layers else 1
-
-    def set_photo(self, width: int, height: int, has_alpha: bool) -> None:
-        """The view stays put if the size is the same, as it is through a series of shots."""
+    def set_photo(self, original: Original) -> None:
         self.tiles.clear()
-        self._has_alpha = has_alpha
-        if self.viewport.photo != (width, height):
-            self.viewport.photo, self.viewport.fits = (width, height), True
-        self._changed()
+        self._has_alpha = original.picture.has_alpha
+        self.viewport.set_photo(original.area.width, original.area.height, original.frame)
 
-    def set_layers(self, layers: dict[str, Layer]) -> None:
+    def set_layers(self, layers: dict[str, Layer], enlargement: int) -> None:
         self.layers = layers
-        self.tiles.keep_only(list(layers.values()))
+        self.viewport.set_enlargement(enlargement)
         self._changed()
 
     def set_view(self, view: str) -> None:
@@ -86,6 +87,10 @@ class Canvas(QWidget):
 
     def zoom_by(self, factor: float, at: QPointF | None = None) -> None:
         self.zoom_to(self.viewport.zoom * factor, at)
+
+    def in_photo(self, point: QPointF) -> tuple[float, float]:
+        """The x and y in the original of a point of this widget."""
+        return self.viewport.to_photo(*self._in_pane(point))
 
     def _changed(self) -> None:
         ratio = self.devicePixelRatioF()
@@ -107,10 +112,10 @@ class Canvas(QWidget):
         pane = QRect(0, 0, *self.viewport.pane)
         left = "rival" if "rival" in self.layers else "original"
         right = "removed" if self.view == "removed" else "after"
-        right = right if right in self.layers and not self._peeking else "original"
+        right = right if right in self.layers and not self.is_peeking else "original"
         if self.view == "side":
             return [(left, 0, pane), (right, self._second_pane(), pane)]
-        if self.view == "wipe" and not self._peeking:
+        if self.view == "wipe" and not self.is_peeking:
             split = round(self.wipe * pane.width())
             return [(left, 0, QRect(0, 0, split, pane.height())), (right, 0, pane.adjusted(split, 0, 0, 0))]
         return [(right, 0, pane)]
@@ -119,9 +124,10 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), backdrop(self.palette()))
             if not self.layers:
+                overlays.draw_message(painter, self.message, QRectF(self.rect()), self.palette())
                 return
             view, ratio, parts = self.viewport, self.devicePixelRatioF(), self._parts()
-            (left, top), (right, bottom) = view.to_pane(0, 0), view.to_pane(*view.photo)
+            (left, top), (right, bottom) = view.corners
             for role, shift, part in parts:
                 painter.save()
                 painter.scale(1 / ratio, 1 / ratio)
@@ -130,15 +136,19 @@ class Canvas(QWidget):
                 if self._has_alpha and role != "removed":
                     painter.fillRect(part, overlays.chequerboard())
                 self.tiles.draw(painter, role, self.layers[role], view)
+                if "mask" in self.layers and role in ("after", "removed"):
+                    self.tiles.draw(painter, "mask", self.layers["mask"], view)
                 painter.restore()
             self.tiles.request()
             for index, (role, shift, part) in enumerate(parts):
                 area = QRectF((part.x() + shift) / ratio, 0, part.width() / ratio, self.height())
-                is_waiting = index == 1 and role == "original" and not self._peeking
+                is_waiting = index == 1 and role == "original" and not self.is_peeking
                 text = "Not restored yet" if is_waiting else self.layers[role].label
                 overlays.draw_label(painter, text, area, at_right=self.view == "wipe" and index == 1)
-            if self.view == "wipe" and not self._peeking:
+            if self.view == "wipe" and not self.is_peeking:
                 overlays.draw_wipe(painter, self.wipe * self.width(), self.height())
+            if self.brush_outline:
+                overlays.draw_brush(painter, *self.brush_outline)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._changed()
@@ -172,7 +182,7 @@ class Canvas(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.viewport.fits:
-            self.zoom_to(max(self.enlargement, 2 * int(self.viewport.zoom)), event.position())
+            self.zoom_to(max(self.viewport.enlargement, 2 * int(self.viewport.zoom)), event.position())
         else:
             self.fit()
 
@@ -188,7 +198,7 @@ class Canvas(QWidget):
             self.setCursor(
                 Qt.CursorShape.SplitHCursor if self._is_on_wipe(point) else Qt.CursorShape.OpenHandCursor
             )
-        self.pointed.emit(*self.viewport.to_photo(*self._in_pane(point)))
+        self.pointed.emit(*self.in_photo(point))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         x, y = _ARROWS.get(Qt.Key(event.key()), (0, 0))
@@ -196,6 +206,8 @@ class Canvas(QWidget):
             self._peek(True)
         elif x and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._move_wipe(self.wipe - x / 20)
+        elif x and self.viewport.fits:
+            self.stepped.emit(-x)
         elif x or y:
             self.viewport.pan(x * self.viewport.pane[0] / 8, y * self.viewport.pane[1] / 8)
             self._changed()
@@ -210,5 +222,5 @@ class Canvas(QWidget):
         self._peek(False)
 
     def _peek(self, peeking: bool) -> None:
-        self._peeking = peeking
+        self.is_peeking = peeking
         self.update()

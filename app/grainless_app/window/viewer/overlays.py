@@ -1,7 +1,7 @@
 """What is drawn over and under the picture."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPalette, QPen
 
 _SHADE = QColor(20, 20, 22, 175)
 _INSET = 12
@@ -41,3 +41,20 @@ def draw_wipe(painter: QPainter, x: float, height: float) -> None:
         painter.drawPolyline(
             [middle + QPointF(side * across, down) for across, down in ((3, -5), (8, 0), (3, 5))]
         )
+
+
+def draw_brush(painter: QPainter, centre: QPointF, outer: float, inner: float) -> None:
+    """Dark under light, so that it shows on any photo."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for colour, width in ((QColor(0, 0, 0, 110), 2.6), (QColor(255, 255, 255, 230), 1.1)):
+        for radius, style in ((outer, Qt.PenStyle.SolidLine), (inner, Qt.PenStyle.DotLine)):
+            painter.setPen(QPen(colour, width, style))
+            painter.drawEllipse(centre, radius, radius)
+
+
+def draw_message(painter: QPainter, text: str, area: QRectF, palette: QPalette) -> None:
+    painter.setPen(palette.placeholderText().color())
+    margin = area.width() / 8
+    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+    painter.drawText(area.adjusted(margin, 0, -margin, 0), flags, text)

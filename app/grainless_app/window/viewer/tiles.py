@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from grainless.core.tiles import Rect
-from grainless_app.state.layers import Layer
+from grainless_app.state.layers import Layer, Stamp
 from grainless_app.state.pyramid import TILE
 from grainless_app.state.viewport import Viewport
 from grainless_app.window.images import as_image
 from grainless_app.window.worker import Worker
 
-_CACHED_TILES = 300
+_CACHED_TILES = 500
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,6 @@ class Key:
     area: Rect
 
 
-Stamp = tuple[Layer, int]
-
-
 class Tiles(QObject):
     ready = Signal()
 
@@ -36,7 +33,7 @@ class Tiles(QObject):
         super().__init__(parent)
         self._images: OrderedDict[Key, QImage] = OrderedDict()
         self._stamps: dict[Key, Stamp] = {}
-        self._wanted: dict[Key, Stamp] = {}
+        self._wanted: dict[Key, tuple[Layer, Stamp]] = {}
         self._worker = Worker(self)
 
     @property
@@ -47,10 +44,6 @@ class Tiles(QObject):
         self._worker.cancel_all()
         self._images.clear()
         self._stamps.clear()
-
-    def keep_only(self, layers: list[Layer]) -> None:
-        """Let go of other layers, each of which can hold a whole result."""
-        self._stamps = {key: stamp for key, stamp in self._stamps.items() if stamp[0] in layers}
 
     def close(self) -> None:
         self._worker.stop()
@@ -63,9 +56,10 @@ class Tiles(QObject):
         ] or factors[:1]
         levels = factors[len(fine_enough) - 1 :]
         for key in _keys(role, layer, levels[-1], view) + _keys(role, layer, levels[0], view):
-            stamp = (layer, layer.revision(key.factor, key.area))
-            if self._stamps.get(key) != stamp:
-                self._wanted[key] = stamp
+            stamp, drawn = layer.stamp(key.factor, key.area), self._stamps.get(key)
+            is_of_another = drawn is not None and drawn.lineage is not stamp.lineage
+            if drawn != stamp and not (is_of_another and not layer.is_ready(key.factor, key.area)):
+                self._wanted[key] = layer, stamp
         for key in _keys(role, layer, levels[0], view):
             place = _place(key, view)
             stand_ins = (
@@ -99,9 +93,9 @@ class Tiles(QObject):
         self.ready.emit()
 
 
-def _render(wanted: dict[Key, Stamp]) -> Generator[tuple[Key, Stamp, QImage], None, None]:
-    for key, stamp in wanted.items():
-        yield key, stamp, as_image(stamp[0].render(key.factor, key.area))
+def _render(wanted: dict[Key, tuple[Layer, Stamp]]) -> Generator[tuple[Key, Stamp, QImage], None, None]:
+    for key, (layer, stamp) in wanted.items():
+        yield key, stamp, as_image(layer.render(key.factor, key.area))
 
 
 def _keys(role: str, layer: Layer, factor: int, view: Viewport) -> list[Key]:
