@@ -53,10 +53,23 @@ def test_a_bad_file_is_named_as_plain_text_and_the_window_goes_on(user, photo):
 def test_no_open_photo_can_be_saved_over(user, photo, clean):
     other = write(photo.with_name("other.png"), clean)
     user.open(photo, other)
-    for path in (photo, other):
+    user.window.inspector.load_reference(reference := write(photo.with_name("clean.png"), clean))
+    user.wait()
+    for path in (photo, other, reference):
         before = path.read_bytes()
         user.save(path)
         assert "original" in user.told() and path.read_bytes() == before
+
+
+def test_a_photo_that_cannot_be_restored_stays_in_view_with_the_reason(user, photo, monkeypatch):
+    user.open(photo)
+    monkeypatch.setattr("grainless.core.settings.MAX_PIXELS", 50_000)
+    user.click(user.upscale.switch)
+    user.wait()
+    assert "limit" in user.viewer.banner.text.text() and user.window.status.message.text() == "Not restored"
+    user.press(Key.Key_Z, control=True)
+    user.wait()
+    assert user.restoration.is_complete and user.shoot.marks_of(user.shoot.current) == []
 
 
 def test_pages_are_stepped_through_and_all_saved(user, tmp_path):
@@ -118,14 +131,16 @@ def test_preferences_of_format_1_open_and_broken_ones_do_no_harm(user, home):
 
 def test_the_window_fits_a_small_screen_and_its_controls_have_names(user, photo, clean):
     user.open(photo, write(photo.with_name("x" * 200 + ".png"), clean))
-    user.press(Key.Key_I, control=True)
+    user.save(photo.with_name("y" * 200 + ".png"))
     for card in (user.deblock, user.sharpen, user.upscale):
         user.click(card.switch)
     user.press(Key.Key_B)
     user.press(Key.Key_E, control=True)
     user.window.dialogs.show_training()
     size = user.window.minimumSizeHint()
-    assert size.width() <= 1366 and size.height() <= 700
+    assert size.width() <= 960 and size.height() <= 480  # a 1920×1080 screen at 200%
+    user.press(Key.Key_I, control=True)
+    assert user.window.minimumSizeHint().width() <= 1366
     kinds = (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox)
     controls = [each for kind in kinds for each in user.window.findChildren(kind) if each.isVisible()]
     controls = [each for each in controls if not isinstance(each, QScrollBar)]

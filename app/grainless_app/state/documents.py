@@ -51,6 +51,7 @@ class Document:
     """For one that has no file, such as a pasted picture."""
     reference: Picture | None = None
     """A clean version to score against."""
+    reference_path: Path | None = None
 
     @property
     def is_sample(self) -> bool:

@@ -63,12 +63,14 @@ class Outlook:
         return self.catalog.get(str(self.settings[step].model or self.default_model(step)))
 
     def with_auto(self, is_on: bool) -> Settings:
-        """Switched off, Auto leaves each step as it had set it."""
+        """Switched off, Auto leaves each step as it had set it. Switched on, it sets the deblocking anew."""
         settings, result = self.settings, self._result
         for step in Step:
             if step.is_automatic:
                 settings = settings.with_step(step, on=None if is_on else self.runs(step))
-        if not is_on and result and self.runs(Step.DEBLOCK):
+        if is_on:
+            return settings.with_step(Step.DEBLOCK, strength=1.0)
+        if result and self.runs(Step.DEBLOCK):
             strength = settings[Step.DEBLOCK].strength * result.restoration.deblocking
             settings = settings.with_step(Step.DEBLOCK, strength=round(strength, 2))
         return settings

@@ -63,7 +63,8 @@ class Shoot:
 
     @property
     def paths(self) -> list[Path]:
-        return [document.path for document in self.documents if document.path]
+        """Every file that is open, none of which may be written over."""
+        return [path for each in self.documents for path in (each.path, each.reference_path) if path]
 
     def neighbour(self, by: int) -> Document | None:
         """The photo this many places from the current one, if there is one."""

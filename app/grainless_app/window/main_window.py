@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, Qt, Slot
+from PySide6.QtCore import QByteArray, QSize, Qt, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox, QScrollArea, QStackedWidget
 
@@ -65,7 +65,7 @@ class MainWindow(QMainWindow):
             signal.connect(self._follow_session)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._follow_session()
-        self.resize(1280, 700)
+        self.resize(QSize(1280, 700).boundedTo(self.screen().availableSize()))
         self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode()))
 
     def _lay_out(self) -> None:

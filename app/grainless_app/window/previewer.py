@@ -142,7 +142,7 @@ class Previewer(QObject):
         if self._work_on(current) or self._work_on(self.rival):
             self.progressed.emit(0)
         else:
-            self.settled.emit(current.report)
+            self.settled.emit("Not restored" if current.failure else current.report)
             self._work_on(self._choose_ahead(current))
 
     def _choose_ahead(self, current: Preview) -> Preview | None:
@@ -238,9 +238,9 @@ class Previewer(QObject):
     def _fail(self, preview: Preview, message: str) -> None:
         self._readings.pop(preview, None)
         preview.failure, preview.result, preview.embedded = message, None, None
-        if preview is self.rival:
+        if preview.original and preview in (self.current, self.rival):  # or the canvas has room to say it
             self._session.noticed.emit(message)
-        else:
+        if preview is not self.rival:
             self._mark(preview.document, message)
         if preview in (self.current, self.rival):
             self.shown.emit()

@@ -25,7 +25,7 @@ class ExportForm(QWidget):
         self._home: Path | None = None
         self.scope = Choice("Photos", {"current": "This photo", "selected": "Selected", "all": "All"})
         labels = {name: format.label for name, format in FORMATS.items()}
-        self.format = combo("Format", {None: "As each original", **labels})
+        self.format = combo("Format", {None: "As each original (RAW as DNG)", **labels})
         self.quality = having(QSpinBox(), minimum=1, maximum=100, accessibleName="Quality")
         self.automatic = having(QCheckBox("Automatic"), accessibleName="Automatic quality")
         self._quality = row(self.automatic, self.quality, None)

@@ -99,6 +99,7 @@ class Inspector(QWidget):
     def _loaded(self, document: Document, reference: Photo) -> None:
         index = self._previewer.current.page_index if self._previewer.current else 0
         document.reference = reference.pages[min(index, len(reference.pages) - 1)].picture
+        document.reference_path = reference.path
         self._outdate()
 
     def _outdate(self) -> None:

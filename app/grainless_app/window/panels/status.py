@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar
 
 from grainless.files.photo import Page
 from grainless_app.state.shoot import Shoot
 from grainless_app.window.widgets import Progress, button, having, label, row, styled
+
+_WIDEST = 320  # or a long name would widen the window
 
 
 class Status(QStatusBar):
@@ -60,6 +63,6 @@ class Status(QStatusBar):
         self.cancel.show()
 
     def settle(self, message: str) -> None:
-        self.message.setText(message)
+        self.message.setText(self.fontMetrics().elidedText(message, Qt.TextElideMode.ElideMiddle, _WIDEST))
         self.progress.hide()
         self.cancel.hide()

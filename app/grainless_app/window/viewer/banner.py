@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from grainless_app.window.widgets import button, label, styled
 
@@ -13,7 +13,7 @@ _READING_SECONDS = 3
 
 
 class Banner(QFrame):
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self) -> None:
         super().__init__()
         styled(self, "banner").setCursor(Qt.CursorShape.ArrowCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
@@ -26,10 +26,6 @@ class Banner(QFrame):
         layout.setContentsMargins(14, 8, 8, 8)
         for part, stretch in ((self.text, 1), (self.action, 0), (self.dismiss, 0)):
             layout.addWidget(part, stretch)
-        place = QVBoxLayout(over)
-        place.setContentsMargins(12, 12, 12, 12)
-        place.addStretch(1)
-        place.addWidget(self)
         self.hide()
 
     def say(self, notice: str, action: str = "", act: Callable[[], object] = tuple) -> None:

@@ -56,7 +56,7 @@ class Canvas(QWidget):
         self.tiles.ready.connect(self.update)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(320, 240)
+        self.setMinimumSize(320, 160)
         self.setAccessibleName("Photo")
         self.setAccessibleDescription(
             "Arrows pan, or go to the next photo when all of this one is in view. "

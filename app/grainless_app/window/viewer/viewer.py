@@ -1,6 +1,6 @@
 """The canvas with its bars, kept in step with the previews."""
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QPushButton, QSpinBox, QVBoxLayout, QWidget
 
 from grainless_app.state.display import MAX_EXPOSURE
@@ -11,7 +11,7 @@ from grainless_app.window.session import Session
 from grainless_app.window.viewer.banner import Banner
 from grainless_app.window.viewer.brush import Brush
 from grainless_app.window.viewer.canvas import VIEWS, Canvas
-from grainless_app.window.widgets import button, having, label, row
+from grainless_app.window.widgets import button, having, label, row, styled
 
 
 class Viewer(QWidget):
@@ -23,19 +23,29 @@ class Viewer(QWidget):
         self.painting = having(
             QPushButton("Brush"), checkable=True, toolTip="Paint where a step acts less (B)"
         )
-        self.exposure = Slider("Exposure", (0, MAX_EXPOSURE), 0, decimals=1)
+        self.exposure = Slider("View exposure", (0, MAX_EXPOSURE), 0, decimals=1)
         self.exposure.setToolTip(
             "Brightens the view by this many stops, to show the shadows. It is not saved."
         )
-        self.exposure.setMaximumWidth(240)
+        self.exposure.setFixedWidth(260)
+        self._exposure_card = styled(row(self.exposure), "card")
+        self._exposure_card.setContentsMargins(10, 4, 6, 4)
+        self._exposure_card.setCursor(Qt.CursorShape.ArrowCursor)
+        self._exposure_card.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self._exposure_card.hide()
         self.page = having(
             QSpinBox(), minimum=1, prefix="Page ", keyboardTracking=False, accessibleName="Page"
         )
         self.zoom = label(kind="hint")
         self.fit, self.actual = button("Fit", self.canvas.fit), button("100%", self.show_actual_size)
-        bar = row(self.views, self.painting, None, self.exposure, self.page, self.zoom, self.fit, self.actual)
+        bar = row(self.views, self.painting, None, self.page, self.zoom, self.fit, self.actual)
         bar.setContentsMargins(10, 8, 0, 8)
-        self.brush, self.banner = Brush(session, self.canvas), Banner(self.canvas)
+        self.brush, self.banner = Brush(session, self.canvas), Banner()
+        overlay = QVBoxLayout(self.canvas)
+        overlay.setContentsMargins(12, 12, 12, 12)
+        overlay.addStretch(1)
+        overlay.addWidget(self._exposure_card, alignment=Qt.AlignmentFlag.AlignLeft)
+        overlay.addWidget(self.banner)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -91,7 +101,7 @@ class Viewer(QWidget):
         if original := preview and (preview.original or preview.embedded):
             self.canvas.set_photo(original)
         if original := self._previewer.original:
-            self.exposure.setVisible(original.page.bits > 8)
+            self._exposure_card.setVisible(original.page.bits > 8)
         self.canvas.message = (preview.failure or f"Opening {preview.document.name}…") if preview else ""
         self._show_layers()
 
@@ -104,7 +114,7 @@ class Viewer(QWidget):
         if original is None:
             embedded = preview and preview.embedded
             return {"original": Before(embedded, label="The camera's preview")} if embedded else {}
-        stops = 0 if self.exposure.isHidden() else self.exposure.value
+        stops = 0 if self._exposure_card.isHidden() else self.exposure.value
         layers: dict[str, Layer] = {"original": Before(original, stops)}
         if previewer.rival_model and previewer.rival and previewer.rival.result:
             title = shoot.models[previewer.rival_model[1]].title
