@@ -1,6 +1,7 @@
 """The compiled layers agree with torch, and find their way into any module."""
 
 import copy
+import shutil
 
 import pytest
 import torch
@@ -11,14 +12,16 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from grainless.backends.fast import integers
+from grainless.backends.fast.code import POINTER
+from grainless.backends.fast.compiler import Processor, compiled_function
 from grainless.backends.fast.layers import Compiled, FastConv
 from grainless.backends.fast.rewriting import rewrite
 from grainless.backends.fast.tracing import noting_calls
 from grainless.networks import MultiScale
 
 # AVX-512, AVX2, NEON and SSE. LLVM builds each out of whatever this processor has.
-PROCESSORS = [Compiled(16, 32), Compiled(8, 16), Compiled(4, 32), Compiled(4, 16)]
-WITH_INTEGERS = [compiled for compiled in PROCESSORS if integers.is_supported(compiled.lanes)]
+PROCESSORS = [Compiled(Processor(*vectors)) for vectors in ((16, 32), (8, 16), (4, 32), (4, 16))]
+WITH_INTEGERS = [compiled for compiled in PROCESSORS if integers.is_supported(compiled.processor)]
 SIZES = st.tuples(st.integers(1, 30), st.integers(1, 30))
 
 
@@ -156,3 +159,23 @@ def test_the_fast_convolution_keeps_a_nan_visible(in_integers):
 def test_the_fast_convolution_refuses_the_wrong_shape():
     with pytest.raises(ValueError, match="Expected"):
         FastConv(PROCESSORS[0], torch.ones(16, 16, 3, 3))([torch.zeros(1, 8, 4, 4)])
+
+
+def test_compiled_code_is_kept_between_runs_and_made_again_if_damaged(home):
+    def doubled():
+        def write(code):
+            written.append(code)
+            code.given["values"].store(code.given["values"].load() * 2)
+
+        values = torch.ones(4)
+        compiled_function(Processor(4, 16), "double", {"values": POINTER}, write)(values.data_ptr())
+        return values.tolist()
+
+    written = []
+    assert doubled() == doubled() == [2] * 4 and len(written) == 1
+    (kept,) = home.glob("cache/code/*")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert doubled() == doubled() == [2] * 4 and len(written) == 2
+    shutil.rmtree(home / "cache")
+    (home / "cache").touch()  # so that nothing can be kept
+    assert doubled() == [2] * 4

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from grainless.backends.fast import integers
-from grainless.backends.fast.code import host_vectors
+from grainless.backends.fast.compiler import Processor
 from grainless.backends.fast.layers import Compiled, FastConv
 from grainless.backends.fast.rewriting import rewrite
 from grainless.backends.fast.tracing import noting_calls
@@ -23,7 +23,7 @@ _MOST_ERROR = 0.25 / 255  # on the probe. The worst pixel of a large photo errs 
 
 @cache
 def _compiled() -> Compiled:
-    return Compiled(*host_vectors())
+    return Compiled(Processor.host())
 
 
 @cache
@@ -45,7 +45,7 @@ def accelerated(new_copy: Callable[[], Network], allows_integers: bool) -> Netwo
     """A copy of a network with the fast layers in it. None if torch's are quicker, or alone are right."""
     if not _beats_torch():
         return None
-    tries_integers = allows_integers and integers.is_supported(_compiled().lanes)
+    tries_integers = allows_integers and integers.is_supported(_compiled().processor)
     for in_integers in (True, False) if tries_integers else (False,):
         network = new_copy()
         with noting_calls(network) as calls:

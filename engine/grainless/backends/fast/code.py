@@ -1,24 +1,12 @@
 """A thin layer over llvmlite, so that vector code reads as arithmetic."""
 
-import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 
 INTEGER, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
-_C_TYPES: dict[Any, Any] = {INTEGER: ctypes.c_int64, FLOAT: ctypes.c_float, POINTER: ctypes.c_void_p}
-
-
-def host_vectors() -> tuple[int, int]:
-    """How many floats a vector register holds, and how many such registers there are."""
-    features = binding.get_host_cpu_features()
-    if features.get("avx512f"):
-        return 16, 32
-    if features.get("avx"):
-        return 8, 16
-    return 4, 16 if features.get("sse2") else 32
 
 
 class Value:
@@ -71,6 +59,12 @@ class Value:
     def equals(self, other: "Value | int") -> "Value":
         return Value(self.code, self.code.builder.icmp_signed("==", self.raw, self.code.raw(other, INTEGER)))
 
+    def at_most(self, other: "Value | int") -> "Value":
+        return (self < other).choose(self, other)
+
+    def at_least(self, other: int) -> "Value":
+        return (self > other).choose(self, other)
+
     def choose(self, if_true: "Value", if_false: "Value | float") -> "Value":
         other = self.code.raw(if_false, if_true.raw.type)
         return Value(self.code, self.code.builder.select(self.raw, if_true.raw, other))
@@ -102,12 +96,12 @@ class Value:
 
 
 class Code:
-    """One function, written by calling Python and then compiled for this processor."""
+    """One function, written by calling Python."""
 
-    def __init__(self, lanes: int, **parameters: Any) -> None:
+    def __init__(self, lanes: int, parameters: Mapping[str, Any]) -> None:
         self.vector = ir.VectorType(FLOAT, lanes)
-        self._module, self._types = ir.Module(), list(parameters.values())
-        self._function = ir.Function(self._module, ir.FunctionType(ir.VoidType(), self._types), "run")
+        self._module = ir.Module()
+        self._function = ir.Function(self._module, ir.FunctionType(ir.VoidType(), parameters.values()), "run")
         self.builder = ir.IRBuilder(self._function.append_basic_block())
         self.given = {
             name: Value(self, raw) for name, raw in zip(parameters, self._function.args, strict=True)
@@ -145,24 +139,27 @@ class Code:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(self._module.declare_intrinsic(intrinsic, fnty=signature), arguments)
 
+    def local(self, floats: int) -> Value:
+        """Memory on the stack."""
+        with self.builder.goto_block(self._function.entry_basic_block):
+            memory = self.builder.alloca(FLOAT, floats)
+        memory.type = POINTER
+        return Value(self, memory)
+
     def zeros(self, count: int) -> list[Value]:
         return [Value(self, self.vector(None))] * count
 
     def when(self, condition: Value) -> Any:
         return self.builder.if_then(condition.raw)
 
-    def compile(self) -> Callable[..., None]:
-        """The function, which releases the GIL while it runs."""
+    def branches(self, condition: Value) -> Iterator[bool]:
+        """Write one branch for when `condition` holds, and one for when it does not."""
+        with self.builder.if_else(condition.raw) as branches:
+            for holds, branch in zip((True, False), branches, strict=True):
+                with branch:
+                    yield holds
+
+    def finish(self) -> str:
+        """As LLVM's assembly, in which the function is called "run"."""
         self.builder.ret_void()
-        binding.initialize_native_target()
-        binding.initialize_native_asmprinter()
-        machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
-            binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), jit=True
-        )
-        engine = binding.create_mcjit_compiler(binding.parse_assembly(str(self._module)), machine)
-        engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, *(_C_TYPES[type] for type in self._types))
-        function: Any = signature(engine.get_function_address("run"))
-        function.engine = engine  # which owns the machine code
-        compiled: Callable[..., None] = function
-        return compiled
+        return str(self._module)

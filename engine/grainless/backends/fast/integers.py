@@ -10,24 +10,25 @@ Vectors of integers are carried as floats with the same bits.
 from typing import Any
 
 import torch
-from llvmlite import binding, ir
+from llvmlite import ir
 from torch import Tensor
 
-from grainless.backends.fast.code import FLOAT, Code, Value
+from grainless.backends.fast.code import Code, Value
+from grainless.backends.fast.compiler import Processor
+from grainless.backends.fast.transforms import POSITIONS
 
 _LARGEST = 32_700  # of 16 bits, with room for rounding
 _INPUT_LENGTH = _LARGEST
 _WEIGHT_LENGTH = 65_000
 _TINY = 1e-30  # keeps the scale of zeros finite
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's lowest bits
-_AT_ONCE = 8  # cells whose lengths are summed side by side
 
-_PAIR_PRODUCTS = {16: ("avx512bw", "llvm.x86.avx512.pmaddw.d.512"), 8: ("avx2", "llvm.x86.avx2.pmadd.wd")}
+_PAIR_PRODUCTS = {16: ("+avx512bw", "llvm.x86.avx512.pmaddw.d.512"), 8: ("+avx2", "llvm.x86.avx2.pmadd.wd")}
 """By lanes, the processor's feature and the instruction. With VNNI, LLVM merges it with the sum."""
 
 
-def is_supported(lanes: int) -> bool:
-    return lanes in _PAIR_PRODUCTS and bool(binding.get_host_cpu_features().get(_PAIR_PRODUCTS[lanes][0]))
+def is_supported(processor: Processor) -> bool:
+    return processor.lanes in _PAIR_PRODUCTS and _PAIR_PRODUCTS[processor.lanes][0] in processor.features
 
 
 def rounded_kernels(matrices: Tensor) -> tuple[Tensor, Tensor]:
@@ -58,45 +59,42 @@ def as_floats(total: Value) -> Value:
     return Value(total.code, total.code.builder.sitofp(_as(total, 32), total.code.vector))
 
 
-def _larger(first: Value, second: Value) -> Value:
-    """Of values that are not negative. Compared by their bits, a NaN is the largest, and so stays visible."""
-    code, bits = first.code, _as(first, 32)
-    return _carried(code, code.call(f"llvm.umax.v{code.vector.count}i32", bits.type, bits, _as(second, 32)))
+def _lane_sums(vectors: list[Value]) -> Value:
+    """The sum over each vector's lanes, side by side. There are as many vectors as lanes."""
+    code, lanes = vectors[0].code, len(vectors)
+
+    def every_other(first: Value, second: Value, start: int) -> Value:
+        order = ir.VectorType(ir.IntType(32), lanes)(list(range(start, 2 * lanes, 2)))
+        return Value(code, code.builder.shuffle_vector(first.raw, second.raw, order))
+
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [every_other(*pair, 0) + every_other(*pair, 1) for pair in pairs]
+    return vectors[0]
 
 
-def _root_of_sum(value: Value) -> Value:
-    """Over the lanes, in every lane."""
-    code, lanes = value.code, value.code.vector.count
-    for distance in (2**power for power in range(lanes.bit_length() - 1)):
-        order = ir.VectorType(ir.IntType(32), lanes)([lane ^ distance for lane in range(lanes)])
-        value += Value(code, code.builder.shuffle_vector(value.raw, value.raw, order))
-    first = code.builder.extract_element(value.raw, ir.IntType(32)(0))
-    return Value(code, code.call("llvm.sqrt.f32", FLOAT, first)).spread()
+def round_cell(source: Value, inputs: Value, target: Value, step: int, units: Value) -> None:
+    """Write a cell's inputs as integers, and to `units` what 1 then stands for at each position.
 
-
-def round_batch(code: Code, source: Value, target: Value, inputs: Value, cells: int, chunk: int) -> Value:
-    """Write a batch's inputs as integers, and return what 1 then stands for.
-
-    Both are laid out as vector of channels × cell × lane. The source's vectors of channels are `chunk` apart.
+    Both are laid out as vector of channels × position × lane. The target's vectors are `step` apart.
     """
-    lanes = code.vector.count
-    # The most in each lane, summed over the lanes, is at least any one cell's squared length.
-    most = code.zeros(1)
-    with code.loop(cells, step=_AT_ONCE, sums=most) as first:
-        squares = code.zeros(_AT_ONCE)
-        with code.loop(inputs // lanes, sums=squares) as vector:
-            start = source + (vector * chunk + first * lanes)
-            for cell in range(_AT_ONCE):
-                value = (start + cell * lanes).load()
-                squares[cell] += value * value
-        for square in squares:
-            most[0] = _larger(most[0], square)
-    length = _root_of_sum(most[0] + _TINY)
-    scale = (code.zeros(1)[0] + _INPUT_LENGTH) / length
+    code, lanes = source.code, source.code.vector.count
+    scales = code.local(POSITIONS + lanes)
+    for first in range(0, POSITIONS, lanes):
+        squares = code.zeros(min(lanes, POSITIONS - first))
+        with code.loop(inputs, step=lanes, sums=squares) as channel:
+            start = source + channel * POSITIONS
+            for index in range(len(squares)):
+                value = (start + (first + index) * lanes).load()
+                squares[index] += value * value
+        total = _lane_sums(squares + code.zeros(lanes - len(squares))) + _TINY
+        length = Value(code, code.call(f"llvm.sqrt.v{lanes}f32", code.vector, total.raw))
+        (units + first).store(length * (1 / _INPUT_LENGTH))
+        (scales + first).store((code.zeros(1)[0] + _INPUT_LENGTH) / length)
     halves = ir.VectorType(ir.IntType(16), lanes)
     with code.loop(inputs // lanes) as vector:
-        start, into = source + vector * chunk, target + vector * (cells * lanes // 2)
-        for cell in range(cells):
-            rounded = _as((start + cell * lanes).load() * scale + _ROUNDER, 32)
-            (into + cell * lanes // 2).store(Value(code, code.builder.trunc(rounded, halves)))
-    return length * (1 / _INPUT_LENGTH)
+        start, into = source + vector * (POSITIONS * lanes), target + vector * step
+        for position in range(POSITIONS):
+            scaled = (start + position * lanes).load() * (scales + position).load_one()
+            rounded = code.builder.trunc(_as(scaled + _ROUNDER, 32), halves)
+            (into + position * lanes // 2).store(Value(code, rounded))

@@ -76,7 +76,6 @@ class FastConv(nn.Module):
         self._bias, self._slopes = (
             _by_channel(values, self._outputs, compiled.padded(self._outputs)) for values in (bias, slopes)
         )
-        self._zeros = torch.zeros(compiled.padded(max(self._inputs, self._outputs)))
 
     def forward(self, pieces: Sequence[Tensor], plus: Tensor | None = None) -> Tensor:
         count, _, height, width = pieces[0].shape
@@ -112,7 +111,7 @@ class FastConv(nn.Module):
             self._winograd.run(
                 (ctypes.c_int64 * len(table))(*table),
                 *_pointers(target[index], addend[index], self._kernels, self._units),
-                *_pointers(self._bias, slopes, scratch, self._zeros),
+                *_pointers(self._bias, slopes, scratch),
                 *(len(sources), height, width, self._inputs, outputs, self._compiled.block_for(outputs)),
                 *(self._replicate, plus is not None),
             )

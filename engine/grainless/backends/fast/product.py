@@ -6,14 +6,16 @@ import torch
 from torch import Tensor
 
 from grainless.backends.fast.code import Code, Value
+from grainless.backends.fast.compiler import Processor
 
 
 class Vectors:
     """A processor's vector registers, and the blocks that fill them."""
 
-    def __init__(self, lanes: int, registers: int) -> None:
-        self.lanes = lanes
-        self._rows = {4: 6, 3: 8, 2: 12, 1: 12} if registers > 16 else {2: 6, 1: 12}  # by vectors across
+    def __init__(self, processor: Processor) -> None:
+        self.processor, self.lanes = processor, processor.lanes
+        # By how many vectors a block has across.
+        self._rows = {4: 6, 3: 8, 2: 12, 1: 12} if processor.registers > 16 else {2: 6, 1: 12}
 
     def padded(self, channels: int) -> int:
         return -(-channels // self.lanes) * self.lanes
@@ -46,13 +48,14 @@ def accumulate(
     kernels: Value,
     values: Callable[[Value], list[Value]],
     multiply_add: Callable[[Value, Value, Value], Value] = add_product,
+    first: Value | int = 0,
 ) -> None:
-    """Add `count` inputs times packed `kernels` to rows of `block` sums.
+    """Add the inputs from `first` up to `count`, times packed `kernels`, to rows of `block` sums.
 
     `values` gives, for an input's number, where it lies in each row.
     """
     lanes = code.vector.count
-    with code.loop(count, sums=sums) as index:
+    with code.loop(count, first, sums=sums) as index:
         start = kernels + index * (block * lanes)
         weights = [(start + column * lanes).load() for column in range(block)]
         for row, place in enumerate(values(index)):

@@ -1,6 +1,7 @@
 """The 2×2 convolutions that halve and double a picture. Each is a plain product over runs of memory."""
 
 from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
+from grainless.backends.fast.compiler import compiled_function
 from grainless.backends.fast.product import Vectors, accumulate
 
 
@@ -11,20 +12,20 @@ class Stride:
     """
 
     def __init__(self, vectors: Vectors) -> None:
-        self._lanes = vectors.lanes
+        pointers = ("source", "target", "plus", "kernels", "bias")
         sizes = ("height", "width", "runs", "inputs", "outputs", "target_row", "block", "adds")
-        self._code = Code(
-            vectors.lanes,
-            **dict.fromkeys(("source", "target", "plus", "kernels", "bias"), POINTER),
-            **dict.fromkeys(sizes, INTEGER),
-        )
-        for block, rows in vectors.each_block(self._code):
-            self._write(block, min(rows, 6))  # each row takes an address register too
-        self.run = self._code.compile()
+
+        def write(code: Code) -> None:
+            for block, rows in vectors.each_block(code):
+                self._write(code, block, min(rows, 6))  # each row takes an address register too
+
+        parameters = dict.fromkeys(pointers, POINTER) | dict.fromkeys(sizes, INTEGER)
+        self.run = compiled_function(vectors.processor, "stride", parameters, write)
         """Takes the parameters above, in that order."""
 
-    def _write(self, block: int, rows: int) -> None:
-        code, given, lanes = self._code, self._code.given, self._lanes
+    @staticmethod
+    def _write(code: Code, block: int, rows: int) -> None:
+        given, lanes = code.given, code.vector.count
         width, runs, inputs, outputs = (given[name] for name in ("width", "runs", "inputs", "outputs"))
         with (
             code.loop(given["height"]) as y,
@@ -32,7 +33,7 @@ class Stride:
             code.loop(outputs, step=block * lanes) as output,
         ):
             # Past the row's end the last place is done again, which is harmless.
-            places = [(first + row < width).choose(first + row, width - 1) for row in range(rows)]
+            places = [(first + row).at_most(width - 1) for row in range(rows)]
             offsets = [y * given["target_row"] + x * outputs + output for x in places]
             addends = [
                 (given["adds"] > 0).choose(given["plus"] + offset, given["target"] + offset)

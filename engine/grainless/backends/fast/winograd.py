@@ -1,177 +1,233 @@
-"""Winograd F(4×4, 3×3), after Lavin and Gray 2016: a quarter of a direct convolution's products.
+"""A 3×3 convolution by Winograd's method, which needs a quarter of a direct one's products.
 
 The picture is cut into cells of 4×4 outputs, each read from 6×6 inputs. A batch of cells small
 enough to stay in the cache is transformed, multiplied by the kernels at each of the 36 positions,
 and transformed back. Channels are innermost throughout, so a vector holds neighbouring channels.
+
+The transforms would wait for memory, and the products leave it idle. So the products fetch what the
+transforms are about to touch.
 """
 
-from collections.abc import Sequence
+from functools import partial
+from itertools import product
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from grainless.backends.fast import integers
+from grainless.backends.fast import integers, transforms
 from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
+from grainless.backends.fast.compiler import compiled_function
 from grainless.backends.fast.product import Vectors, accumulate, add_product
+from grainless.backends.fast.transforms import POSITIONS
 
 _CELLS = 24  # in a batch; a multiple of every block's rows
-_POSITIONS = 36
-_AHEAD = 8  # how many pixels ahead memory is asked for
-_KERNEL_TRANSFORM = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]
+_LINE = 16  # floats in a cache line
+_RUN = 16  # pixels fetched at each position: a row of four cells
+_AHEAD = 4  # pixels
 
+# The scratch memory is laid out as vector of channels × cell × position, with a slot for each vector.
+# The spare slots spread it over the cache's sets.
+_CELL_SLOTS = POSITIONS + 1
+_VECTOR_SLOTS = _CELLS * _CELL_SLOTS + 2
+_CELL_UNITS = 48  # one for each position, in whole vectors
 
-def _forward(d: Sequence[Value]) -> list[Value]:
-    a, b, c, e = d[4] - d[2] * 4, d[3] - d[1] * 4, d[4] - d[2], d[3] - d[1]
-    return [(d[0] - d[2]) * 4 + c, a + b, a - b, c + e * 2, c - e * 2, (d[5] - d[3]) - e * 4]
-
-
-def _backward(m: Sequence[Value]) -> list[Value]:
-    a, b, c, d = m[1] + m[2], m[1] - m[2], m[3] + m[4], m[3] - m[4]
-    return [m[0] + a + c, b + d * 2, a + c * 4, b + d * 8 + m[5]]
+_POINTERS = ("sources", "target", "plus", "kernels", "units", "bias", "slopes", "scratch")
+_SIZES = ("pieces", "height", "width", "inputs", "outputs", "block", "replicate", "adds")
 
 
 class Winograd:
-    """The compiled convolution, and the layouts that it expects.
-
-    Its scratch memory is laid out as vector of channels × position × cell × lane.
-    """
+    """The compiled convolution, and the layouts that it expects."""
 
     def __init__(self, vectors: Vectors, in_integers: bool = False) -> None:
-        self._vectors, self._lanes, self._in_integers = vectors, vectors.lanes, in_integers
-        self._position = _CELLS * self._lanes
-        # The odd three vectors spread the chunks over the cache's sets.
-        self._chunk = (_POSITIONS + 1) * self._position + 3 * self._lanes
-        pointers = ("sources", "target", "plus", "kernels", "units", "bias", "slopes", "scratch", "zeros")
-        sizes = ("pieces", "height", "width", "inputs", "outputs", "block", "replicate", "adds")
-        self._code = Code(self._lanes, **dict.fromkeys(pointers, POINTER), **dict.fromkeys(sizes, INTEGER))
-        self._write()
-        self.run = self._code.compile()
-        """Takes the parameters above, in that order.
+        self._vectors, self._in_integers = vectors, in_integers
+        self.run = compiled_function(
+            vectors.processor,
+            "winograd-integers" if in_integers else "winograd",
+            dict.fromkeys(_POINTERS, POINTER) | dict.fromkeys(_SIZES, INTEGER),
+            lambda code: _Writer(code, vectors, in_integers).write(),
+        )
+        """Takes `_POINTERS` and then `_SIZES`.
 
         `sources` is a table of an address and a count of channels for each of the `pieces` that the input
         is joined from. Negative outputs are multiplied by their channel's `slopes`.
         """
 
     def scratch_size(self, inputs: int, outputs: int) -> int:
-        padded = self._vectors.padded
-        return padded(max(inputs, outputs)) // self._lanes * self._chunk + padded(outputs) + inputs * _CELLS
+        inputs = self._vectors.padded(inputs)
+        return (inputs + outputs) * _VECTOR_SLOTS + inputs * POSITIONS + _CELLS * _CELL_UNITS
 
     def pack(self, kernel: Tensor) -> tuple[Tensor, Tensor]:
         """The `kernels` and `units` parameters, from an out×in×3×3 kernel."""
         outputs, inputs = self._vectors.padded(len(kernel)), kernel.shape[1]
-        taps = functional.pad(kernel.permute(2, 3, 1, 0), (0, outputs - len(kernel))).reshape(9, -1)
-        matrix = torch.tensor(_KERNEL_TRANSFORM, dtype=torch.float64) / 24
-        spread = (torch.kron(matrix, matrix).float() @ taps).view(_POSITIONS, inputs, outputs)
+        taps = torch.zeros(9, inputs, outputs)
+        taps[..., : len(kernel)] = kernel.flatten(2).permute(2, 1, 0)
+        spread = transforms.of_kernels(taps.flatten(1)).view(POSITIONS, inputs, outputs)
         spread, units = integers.rounded_kernels(spread) if self._in_integers else (spread, torch.empty(0))
         return self._vectors.pack(spread), units
 
-    def _write(self) -> None:
-        code, given = self._code, self._code.given
-        across = (given["width"] + 3) // 4
-        cells = across * ((given["height"] + 3) // 4)
-        # Each position's products go where the position before was read from, which is in the cache.
-        spare, rounded = given["scratch"], given["scratch"] + given["outputs"]
-        products = rounded + given["inputs"] * _CELLS
-        read = products + self._position
-        with code.loop(cells, step=_CELLS) as first:
-            count = (cells - first < _CELLS).choose(cells - first, _CELLS)
 
-            def corner(cell: Value) -> tuple[Value, Value]:
-                """The last cell fills up the last batch."""
-                index = first + (cell < count).choose(cell, count - 1)
-                return index // across * 4, index % across * 4
+def _slot(start: Value, size: int, vector: Value | int = 0, cell: Value | int = 0) -> Value:
+    """Where a cell's positions begin, in scratch memory whose slots hold `size` words."""
+    return start + vector * (_VECTOR_SLOTS * size) + cell * (_CELL_SLOTS * size)
 
+
+class _Writer:
+    """Writes the code. A word is 32 bits: a float, or two inputs as integers."""
+
+    def __init__(self, code: Code, vectors: Vectors, in_integers: bool) -> None:
+        self._code, self._given, self._vectors = code, code.given, vectors
+        self._in_integers, self._in_a_word = in_integers, 2 if in_integers else 1
+        self._lanes, self._words = vectors.lanes, vectors.lanes // self._in_a_word
+        given = code.given
+        self._across = (given["width"] + 3) // 4
+        self._cells = self._across * ((given["height"] + 3) // 4)
+        self._products = given["scratch"]
+        # Floats' products go where the position before was read from, which is in the cache.
+        self._inputs = self._products + (given["outputs"] * _VECTOR_SLOTS if in_integers else self._lanes)
+        self._unrounded = self._inputs + given["inputs"] * _VECTOR_SLOTS
+        self._input_units = self._unrounded + given["inputs"] * POSITIONS
+
+    def write(self) -> None:
+        code, step = self._code, _VECTOR_SLOTS * self._words
+        with code.loop(self._cells, step=_CELLS) as first:
             with code.loop(_CELLS) as cell:
-                self._read_cell(*corner(cell), read + cell * self._lanes)
-            with code.loop(_POSITIONS) as position:
-                offset = position * self._position
-                self._multiply(position, read + offset, rounded, products + offset)
-            with code.loop(count) as cell:
-                self._write_cell(*corner(cell), products + cell * self._lanes, spare)
+                into = _slot(self._inputs, self._words, cell=cell)
+                if self._in_integers:
+                    self._read_cell(first + cell, self._unrounded, POSITIONS * self._lanes)
+                    units = self._input_units + cell * _CELL_UNITS
+                    integers.round_cell(self._unrounded, self._given["inputs"], into, step, units)
+                else:
+                    self._read_cell(first + cell, into, step)
+            with code.loop(POSITIONS) as position:
+                self._multiply(first, position)
+            with code.loop((self._cells - first).at_most(_CELLS)) as cell:
+                self._write_cell(first + cell, _slot(self._products, self._lanes, cell=cell))
 
-    def _read_cell(self, top: Value, left: Value, into: Value) -> None:
-        code, given = self._code, self._code.given
+    def _corner(self, cell: Value) -> tuple[Value, Value]:
+        """Its top and its left. The last cell fills up the last batch."""
+        index = cell.at_most(self._cells - 1)
+        return index // self._across * 4, index % self._across * 4
 
-        def edge(start: Value, size: Value, stride: Value | int) -> list[tuple[Value, Value]]:
-            """For six rows or columns: the nearest real one's offset, and whether to read it."""
-            found = []
-            for index in (start + step for step in range(-1, 5)):
-                nearest = (index < size).choose((index > 0).choose(index, 0), size - 1)
-                found.append((nearest * stride, index.equals(nearest) | (given["replicate"] > 0)))
-            return found
+    def _piece(self, number: Value) -> tuple[Value, Value]:
+        """Its address, and its count of channels."""
+        table = self._given["sources"]
+        return table.load_entry(number * 2, POINTER), table.load_entry(number * 2 + 1, INTEGER)
 
-        rows, columns = edge(top, given["height"], given["width"]), edge(left, given["width"], 1)
-        following = [into]
-        with code.loop(given["pieces"], sums=following) as piece:
-            source = given["sources"].load_entry(piece * 2, POINTER)
-            channels = given["sources"].load_entry(piece * 2 + 1, INTEGER)
-            starts = [(source + row * channels, wanted) for row, wanted in rows]
-            places = [
-                [(wanted & also).choose(start + offset, given["zeros"]) for start, also in starts]
-                for offset, wanted in ((column * channels, wanted) for column, wanted in columns)
-            ]
-            with code.loop(channels, step=self._lanes, sums=following) as channel:
-                ahead = channels * _AHEAD + channel
-                for column in places[2:]:
-                    for place in column:
-                        (place + ahead).prefetch()
-                halfway = [_forward([(place + channel).load() for place in column]) for column in places]
-                for y, row in enumerate(zip(*halfway, strict=True)):
-                    for x, value in enumerate(_forward(row)):
-                        (following[0] + (6 * y + x) * self._position).store(value)
-                following[0] += self._chunk
+    def _read_cell(self, cell: Value, into: Value, step: int) -> None:
+        """Each vector of channels goes `step` after the last."""
+        code, given, lanes = self._code, self._given, self._lanes
+        (top, left), height, width = self._corner(cell), given["height"], given["width"]
 
-    def _multiply(self, position: Value, cells: Value, rounded: Value, products: Value) -> None:
-        """The batch's product at one position."""
-        code, given, lanes = self._code, self._code.given, self._lanes
-        count, outputs = given["inputs"], given["outputs"]
-        # In integers, one 32-bit word holds a pair of inputs, so there are half as many.
-        words, chunk, unit = lanes, self._chunk, None
-        if self._in_integers:
-            unit = integers.round_batch(code, cells, rounded, count, _CELLS, self._chunk)
-            cells, count, words, chunk = rounded, count // 2, lanes // 2, _CELLS * lanes // 2
-        multiply_add = integers.add_pair_products if self._in_integers else add_product
+        def nearest(start: Value, size: Value) -> list[tuple[Value, Value]]:
+            """For six rows or columns: the nearest real one, and whether to read it."""
+            wanted = [start + offset for offset in range(-1, 5)]
+            real = [index.at_least(0).at_most(size - 1) for index in wanted]
+            return [(a, a.equals(b) | (given["replicate"] > 0)) for a, b in zip(real, wanted, strict=True)]
 
+        def load(starts: list[Value], offsets: list[Value], channels: Value, y: int, x: int) -> Value:
+            place = starts[y] + offsets[x]
+            if x > 1:
+                (place + channels * _AHEAD).prefetch()
+            return place.load() if is_inside else (rows[y][1] & columns[x][1]).choose(place.load(), 0)
+
+        rows, columns = nearest(top, height), nearest(left, width)
+        for is_inside in code.branches((top > 0) & (left > 0) & (top + 4 < height) & (left + 4 < width)):  # noqa: B007
+            following = [into]
+            with code.loop(given["pieces"], sums=following) as piece:
+                source, channels = self._piece(piece)
+                starts = [source + row * width * channels for row, _ in rows]
+                offsets = [column * channels for column, _ in columns]
+                with code.loop(channels, step=lanes, sums=following) as channel:
+                    at_channel = partial(load, [start + channel for start in starts], offsets, channels)
+                    for position, value in enumerate(transforms.of_inputs(at_channel)):
+                        (following[0] + position * lanes).store(value)
+                    following[0] += step
+
+    def _multiply(self, first: Value, position: Value) -> None:
+        """The products at one position of the batch that begins with cell `first`."""
+        code, given = self._code, self._given
+        # Six rows of six runs cover a batch. The next one's inputs are fetched, and this one's outputs.
+        run, row = first + position % 6 * 4, position // 6
+        (top, left), (next_top, next_left) = self._corner(run), self._corner(run + _CELLS)
+        to_read = (next_top + row - 1) * given["width"] + next_left + 1
+        to_write = (top + row.at_most(3)) * given["width"] + left
         for block, rows in self._vectors.each_block(code):
-            with code.loop(outputs, step=block * lanes) as output, code.loop(_CELLS, step=rows) as cell:
-
-                def values(index: Value, cell: Value = cell, rows: int = rows) -> list[Value]:
-                    first = cells + (index // words * chunk + index % words + cell * words)
-                    return [first + row * words for row in range(rows)]
-
-                column_start = position * outputs + output
-                sums = code.zeros(block * rows)
-                accumulate(
-                    code, sums, block, count, given["kernels"] + column_start * count, values, multiply_add
+            with (
+                code.loop(given["outputs"], step=block * self._lanes) as output,
+                code.loop(_CELLS, step=rows) as cell,
+            ):
+                share = cell * _RUN // _CELLS
+                self._fetch_outputs(
+                    to_write * given["outputs"] + output * _RUN + share * (block * self._lanes), block, rows
                 )
-                if unit is not None:
-                    units = [(given["units"] + column_start + n * lanes).load() * unit for n in range(block)]
-                    sums = [integers.as_floats(total) * units[n % block] for n, total in enumerate(sums)]
-                into = products + (output // lanes * self._chunk + cell * lanes)
-                for index, total in enumerate(sums):
-                    row, column = divmod(index, block)
-                    (into + (column * self._chunk + row * lanes)).store(total)
+                sums = self._sum_block(position, output, cell, block, rows, to_read + share)
+                into = _slot(
+                    self._products + position * self._lanes, self._lanes, output // self._lanes, cell
+                )
+                for (down, across), total in zip(product(range(rows), range(block)), sums, strict=True):
+                    if self._in_integers:
+                        of_weights = (
+                            given["units"] + (position * given["outputs"] + output) + across * self._lanes
+                        )
+                        of_inputs = self._input_units + (cell * _CELL_UNITS + position) + down * _CELL_UNITS
+                        total = integers.as_floats(total) * of_weights.load() * of_inputs.load_one()
+                    _slot(into, self._lanes, across, down).store(total)
 
-    def _write_cell(self, top: Value, left: Value, products: Value, spare: Value) -> None:
-        """Outputs past the picture's edge go to `spare`."""
-        code, given = self._code, self._code.given
-        targets, addends = [], []
-        for y in range(4):
-            for x in range(4):
-                real = (top + y < given["height"]) & (left + x < given["width"])
-                offset = ((top + y) * given["width"] + left + x) * given["outputs"]
-                targets.append(real.choose(given["target"] + offset, spare))
-                addends.append((real & (given["adds"] > 0)).choose(given["plus"] + offset, given["zeros"]))
-        with code.loop(given["outputs"], step=self._lanes) as channel:
-            chunk, bias = products + channel // self._lanes * self._chunk, (given["bias"] + channel).load()
-            ahead, slope = given["outputs"] * _AHEAD + channel, (given["slopes"] + channel).load()
-            halfway = [
-                _backward([(chunk + (6 * y + x) * self._position).load() for y in range(6)]) for x in range(6)
-            ]
-            values = [value for row in zip(*halfway, strict=True) for value in _backward(row)]
-            for value, target, addend in zip(values, targets, addends, strict=True):
-                (target + ahead).prefetch()
-                (addend + ahead).prefetch()
-                total = value + bias + (addend + channel).load()
-                (target + channel).store((total < 0).choose(total * slope, total))
+    def _fetch_outputs(self, offset: Value, block: int, rows: int) -> None:
+        def fetch(start: Value) -> None:
+            for line in range(0, block * self._lanes * rows * _RUN // _CELLS, _LINE):
+                (start + line).prefetch()
+
+        fetch(self._given["target"] + offset)
+        with self._code.when(self._given["adds"] > 0):
+            fetch(self._given["plus"] + offset)
+
+    def _sum_block(
+        self, position: Value, output: Value, cell: Value, block: int, rows: int, to_read: Value
+    ) -> list[Value]:
+        """For `rows` cells, `block` vectors of outputs. Meanwhile the pixels from `to_read` are fetched."""
+        code, given, words = self._code, self._given, self._words
+        count, row_size = given["inputs"] // self._in_a_word, block * self._lanes
+        kernels = given["kernels"] + (position * given["outputs"] + output) * count
+        next_kernels = kernels + count * row_size + cell * count * row_size // _CELLS
+        start = _slot(self._inputs + position * words, words, cell=cell)
+        multiply_add = integers.add_pair_products if self._in_integers else add_product
+        carried = [*code.zeros(block * rows), Value(code, INTEGER(0))]
+        with code.loop(given["pieces"], sums=carried) as piece:
+            (source, channels), (*sums, done) = self._piece(piece), carried
+            fetched, per_word = source + to_read * channels, self._in_a_word * rows * _RUN // _CELLS
+            fetched += done * -per_word
+
+            def values(index: Value) -> list[Value]:
+                (fetched + index * per_word).prefetch()
+                (next_kernels + index * (row_size * rows // _CELLS)).prefetch()
+                (_slot(start, words, index // words, index % words) + _LINE).prefetch()
+                first = _slot(start, words, index // words) + index % words
+                return [_slot(first, words, cell=row) for row in range(rows)]
+
+            end = done + channels // self._in_a_word
+            accumulate(code, sums, block, end, kernels, values, multiply_add, done)
+            carried[:] = [*sums, end]
+        return carried[:-1]
+
+    def _write_cell(self, cell: Value, products: Value) -> None:
+        """Outputs past the picture's edge go to the last real place, before its own output does."""
+        code, given, lanes = self._code, self._given, self._lanes
+        (top, left), outputs = self._corner(cell), given["outputs"]
+        rows = [(top + y).at_most(given["height"] - 1) * given["width"] * outputs for y in range(4)]
+        columns = [(left + x).at_most(given["width"] - 1) * outputs for x in range(4)]
+
+        def load(start: Value, y: int, x: int) -> Value:
+            return (start + (6 * y + x) * lanes).load()
+
+        for adds in code.branches(given["adds"] > 0):
+            with code.loop(outputs, step=lanes) as channel:
+                bias, slope = ((given[name] + channel).load() for name in ("bias", "slopes"))
+                values = transforms.to_outputs(partial(load, _slot(products, lanes, channel // lanes)))
+                for (row, column), value in reversed(list(zip(product(rows, columns), values, strict=True))):
+                    total = value + bias
+                    if adds:
+                        total += (given["plus"] + (row + channel) + column).load()
+                    (given["target"] + (row + channel) + column).store(
+                        (total < 0).choose(total * slope, total)
+                    )
