@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
 from grainless.files import profiles
+from grainless.files.containers import jpeg_segment
 from grainless.files.exif import parse_exif
-from grainless.files.iptc import as_jpeg_segments
 from grainless.files.opening import open_photo
+from grainless.files.photoshop import PREFIX, resource_bytes
+from grainless.files.placement import Placement
 from grainless.files.vips import in_srgb
 from grainless_resources import MODELS
 from scenes import scene, write
@@ -45,7 +47,7 @@ def source(tmp_path):
         "exif": b"Exif\0\0" + exif_block(),
         "xmp": XMP,
         "icc_profile": P3,
-        "extra": as_jpeg_segments(IPTC),
+        "extra": jpeg_segment(b"\xed", PREFIX + resource_bytes(IPTC)),
     }
     return write(tmp_path / "source.jpg", scene(24, 40), **tags)
 
@@ -68,7 +70,7 @@ def test_metadata_is_kept_and_brought_up_to_date(source, command, suffix):
     if suffix in (".webp", ".avif"):
         assert "IPTC" in said
     else:
-        assert said == "" and open_photo(result).pages[0].metadata.iptc == IPTC
+        assert "without" not in said and open_photo(result).pages[0].metadata.iptc == IPTC
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
@@ -151,4 +153,7 @@ def test_any_corrupt_exif_is_either_dropped_or_written_back_sound(changes):
     for position, value in changes:
         block[position] = value
     exif = parse_exif(bytes(block))
-    assert exif is None or parse_exif(exif.renewed(8, 8, exif.dpi, 2).to_bytes()) is not None
+    assert (
+        exif is None
+        or parse_exif(exif.renewed(Placement((8, 8), 6, (2, 2)), exif.dpi).to_bytes()) is not None
+    )

@@ -33,20 +33,6 @@ def raw_tiff(path, data, width, height, tags):
     return path
 
 
-@pytest.fixture
-def restore(command, tmp_path):
-    def run(source, *options, status=0):
-        outcome = command("restore", source, "-o", tmp_path / "out", "--overwrite", *options)
-        assert outcome[0] == status, outcome
-        run.said = outcome[2]
-        return max(
-            (p for p in (tmp_path / "out").iterdir() if p.stem == source.stem),
-            key=lambda p: p.stat().st_mtime_ns,
-        )
-
-    return run
-
-
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize(
     ("suffix", "dtype"),
@@ -137,12 +123,22 @@ def test_data_on_another_scale_is_restored_on_that_scale(tmp_path, restore, dtyp
 
 
 @pytest.mark.parametrize(
-    ("tags", "white"),
-    [({}, 1023), ({281: 16383}, 16383), ({271: (ASCII, b"Maker\0")}, 65535), ({281: 255}, 1023)],
+    ("tags", "value", "white", "shown"),
+    [
+        ({}, 1000, 1023, 1023),
+        ({281: 16383}, 1000, 16383, 16383),
+        ({281: 255}, 1000, 1023, 1023),
+        ({281: 65535}, 4000, 4095, 65535),
+        ({271: (ASCII, b"Maker\0")}, 4000, 4095, 65535),
+        ({271: (ASCII, b"Maker\0")}, 20000, 65535, 65535),
+    ],
 )
-def test_a_declared_range_comes_first_then_a_camera_then_the_data(tmp_path, tags, white):
-    source = raw_tiff(tmp_path / "a.tif", np.full(16, 1000, "<u2").tobytes(), 4, 4, {258: 16, **tags})
-    assert open_photo(source).pages[0].picture.white == white
+def test_a_declared_range_comes_before_the_data_and_a_dark_photo_is_shown_dark(
+    tmp_path, tags, value, white, shown
+):
+    source = raw_tiff(tmp_path / "a.tif", np.full(16, value, "<u2").tobytes(), 4, 4, {258: 16, **tags})
+    (page,) = open_photo(source).pages
+    assert (page.picture.white, page.shown.white) == (white, shown)
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
@@ -249,7 +245,7 @@ def test_a_truncated_file_is_refused(tmp_path, command, format):
 
 def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(tmp_path, command):
     source = raw_tiff(tmp_path / "a.tif", b"no pixels", 10_000, 10_000, {258: 8})
-    assert "900 megapixels" in command("restore", source, "-o", tmp_path / "out.png", "--scale", 3)[2]
+    assert "900,000,000 pixels" in command("restore", source, "-o", tmp_path / "out.png", "--scale", 3)[2]
 
 
 def test_every_public_sample_goes_through(data, tmp_path, command):

@@ -18,6 +18,11 @@ class Part:
     """Of its body."""
     end: int
 
+    @property
+    def marker(self) -> int:
+        """Where a JPEG segment begins."""
+        return self.start - (2 if self.kind == END_OF_IMAGE else 4)
+
     def body(self, data: Data) -> bytes:
         return data[self.start : self.end]
 
@@ -32,6 +37,14 @@ def jpeg_segments(data: Data) -> Iterator[Part]:
             return
         position = start + max(2, int.from_bytes(data[start : start + 2]))
         yield Part(kind, start + 2, position)
+
+
+def jpeg_header(data: Data) -> Iterator[Part]:
+    """The segments before the first scan."""
+    for part in jpeg_segments(data):
+        if part.kind == START_OF_SCAN:
+            return
+        yield part
 
 
 def jpeg_segment(kind: bytes, body: bytes) -> bytes:
@@ -54,10 +67,9 @@ def riff_chunks(data: Data) -> Iterator[Part]:
         position += 8 + size + size % 2
 
 
-def boxes(data: Data) -> Iterator[Part]:
-    """The outermost boxes of a HEIF or JPEG XL file."""
-    position = 0
-    while position + 8 <= len(data):
+def boxes(data: Data, position: int = 0, limit: int | None = None) -> Iterator[Part]:
+    """The outermost boxes of a HEIF or JPEG XL file, or of a stretch of one."""
+    while position + 8 <= (limit or len(data)):
         size, start = int.from_bytes(data[position : position + 4]), position + 8
         if size == 1:
             size, start = int.from_bytes(data[start : start + 8]), start + 8

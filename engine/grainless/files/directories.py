@@ -52,7 +52,9 @@ class Directory:
     def put(self, tag: int, type: int, *values: float) -> None:
         layout = struct.Struct(self.order + _CODES[type])
         if type == RATIONAL:
-            fractions = (Fraction(value).limit_denominator(1000) for value in values)
+            fractions = (
+                Fraction(value).limit_denominator(max(1, int(2**31 / (1 + value)))) for value in values
+            )
             data = b"".join(layout.pack(min(f.numerator, 2**32 - 1), f.denominator) for f in fractions)
         else:
             data = b"".join(map(layout.pack, values))
@@ -67,7 +69,7 @@ class Directory:
 class Reader:
     """Reads the directories in `data`, classic or BigTIFF. Raises `struct.error` on nonsense."""
 
-    def __init__(self, data: bytes | mmap.mmap) -> None:
+    def __init__(self, data: bytes | bytearray | mmap.mmap) -> None:
         self._data = data
         self.order = "<" if data[:2] == b"II" else ">"
         big = struct.unpack_from(self.order + "H", data, 2)[0] == 43
@@ -78,6 +80,8 @@ class Reader:
         """The start and length of all that has been read."""
         self.offsets: dict[int, int] = {}
         """By tag, where the first value too long for its entry was found."""
+        self.is_cut_short = False
+        """Whether `chain` was led to a directory that the data ends before."""
 
     def first(self) -> Directory:
         return self.at(self._pointer.unpack_from(self._data, self._pointer.size)[0])
@@ -95,6 +99,8 @@ class Reader:
             except struct.error:
                 if not found:
                     raise
+                # A careless writer's last link is rubbish, which seldom points so near.
+                self.is_cut_short = offset < 4 * len(self._data)
                 break
         return list(found.values())
 
@@ -109,7 +115,7 @@ class Reader:
                 (offset,) = self._pointer.unpack(value)
                 if offset + size > len(data):
                     continue
-                value = data[offset : offset + size]
+                value = bytes(data[offset : offset + size])
                 self.spans.append((offset, size))
                 self.offsets.setdefault(tag, offset)
             if size:

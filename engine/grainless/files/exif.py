@@ -1,13 +1,14 @@
 """EXIF: keeping what describes the photo, and renewing what describes the file."""
 
 import copy
-import re
+import math
 import struct
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from grainless.files import harmless
 from grainless.files.directories import (
     EXIF,
-    GPS,
     LONG,
     RATIONAL,
     SHORT,
@@ -16,23 +17,24 @@ from grainless.files.directories import (
     append_chain,
     header,
 )
+from grainless.files.placement import Placement
 
 PREFIX = b"Exif\0\0"
 MAKE, MODEL, ORIENTATION = 271, 272, 274
 X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 282, 283, 296
-_MAKER_NOTE, _PIXEL_WIDTH, _PIXEL_HEIGHT = 37500, 40962, 40963
+_MAKER_NOTE = 37500
+_PIXEL_SIZES = (40962, 40963)
 _FOCAL_PLANE_RESOLUTIONS = (41486, 41487)
 _SUBJECT_POSITIONS = (37396, 41492)
-_DESCRIPTION = 270
-_GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737)
 _FURTHEST_MAKER_NOTE = 1 << 20
 
-# Tags that say how one file stores its pixels, or that hold what `Metadata` keeps apart.
+# Tags that say how one file stores its pixels, or that hold what `Metadata` keeps apart. MetaMorph's and
+# Zeiss's point to places in the old file. The three that are spared are ImageJ's and GDAL's.
 _STORAGE = {
     *range(254, 269), 273, *range(277, 282), 284, *range(288, 294), 301, 317, *range(320, 348),
     *range(512, 531), 532, 700, 32995, 32996, 32997, 32998, 33421, 33422, 33723, 34377, 34675,
-    37724, 50341, *range(50674, 53000),
-}  # fmt: skip
+    33628, 33629, 33630, 33631, 34412, 37724, 50341, *range(50674, 53000),
+} - {50838, 50839, 50844}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -68,37 +70,36 @@ class Exif:
         append_chain(block, [self.main])
         return bytes(block)
 
-    def renewed(self, width: int, height: int, dpi: tuple[float, float] | None, enlargement: int) -> "Exif":
-        """For an upright picture of this size."""
+    def renewed(self, placement: Placement, dpi: tuple[float, float] | None) -> "Exif":
         main = copy.deepcopy(self.main)
         details = main.children.get(EXIF, Directory(main.order))
-        if enlargement > 1 or self.orientation > 1:
-            for tag in _SUBJECT_POSITIONS:
-                details.fields.pop(tag, None)
-        # Scientific programs keep a TIFF's shape in its description.
-        description = main.data(_DESCRIPTION) or b""
-        is_bare_shape = re.fullmatch(rb'\{"shape": [^:]*\}\0*', description)
-        if is_bare_shape or (enlargement > 1 and re.search(rb'^\{"shape":|<OME', description)):
-            del main.fields[_DESCRIPTION]
         if ORIENTATION in main.fields:
             main.put(ORIENTATION, SHORT, 1)
-        for tag, size in ((_PIXEL_WIDTH, width), (_PIXEL_HEIGHT, height)):
+        for tag, size in zip(_PIXEL_SIZES, placement.size, strict=True):
             if tag in details.fields:
                 details.put(tag, LONG, size)
-        for tag in _FOCAL_PLANE_RESOLUTIONS:
-            if enlargement > 1 and details.number(tag) > 0:
-                details.put(tag, RATIONAL, details.number(tag) * enlargement)
-        if dpi:
+        if placement.is_changed:
+            _scale_resolution(main, (X_RESOLUTION, Y_RESOLUTION), placement)
+            _scale_resolution(details, _FOCAL_PLANE_RESOLUTIONS, placement)
+            _move_subject(details, placement)
+        renewed = replace(self, main=main)
+        if dpi and not (renewed.dpi and all(map(math.isclose, renewed.dpi, dpi))):
             put_resolution(main, dpi)
-        return replace(self, main=main)
+        return renewed
 
-    def without_location(self) -> "Exif":
-        """Some cameras name the place in their MakerNote, so that goes too."""
-        bare = self.compacted(keep_maker_note=False)
-        bare.main.children.pop(GPS, None)
-        for tag in _GEOTIFF:
-            bare.main.fields.pop(tag, None)
-        return bare
+    def without_location(self, also_harmless: Collection[int] = ()) -> "Exif":
+        def only(directory: Directory, tags: Collection[int], children: dict[int, Directory]) -> Directory:
+            fields = {tag: found for tag, found in directory.fields.items() if tag in tags}
+            return Directory(directory.order, fields, children)
+
+        main = only(self.main, {*harmless.EXIF_MAIN, *also_harmless}, {})
+        for tag in harmless.EXIF_CAPTIONS:
+            if tag not in also_harmless and not harmless.is_plain_caption(main.data(tag) or b""):
+                del main.fields[tag]
+        if details := self.main.children.get(EXIF):
+            inner = {tag: only(d, harmless.EXIF_INTEROPERABILITY, {}) for tag, d in details.children.items()}
+            main.children[EXIF] = only(details, harmless.EXIF_DETAILS, inner)
+        return Exif(main, bytes(header(main.order)))
 
     def compacted(self, keep_maker_note: bool = True) -> "Exif":
         """With no ground, so that it can be written anywhere."""
@@ -109,6 +110,27 @@ class Exif:
             if keep_maker_note:
                 fields[_MAKER_NOTE] = replace(note, pinned_at=None)
         return Exif(main, bytes(header(main.order)))
+
+
+def _scale_resolution(directory: Directory, tags: tuple[int, int], placement: Placement) -> None:
+    """In whatever unit it has: a microscope's is named elsewhere."""
+    across, down = map(directory.number, tags)
+    if 0 < across < math.inf and 0 < down < math.inf:
+        for tag, value in zip(tags, placement.lengths(across, down), strict=True):
+            directory.put(tag, RATIONAL, value)
+
+
+def _move_subject(details: Directory, placement: Placement) -> None:
+    """A point, then perhaps a diameter or two sides."""
+    for tag in _SUBJECT_POSITIONS:
+        numbers = details.numbers(tag)
+        details.fields.pop(tag, None)
+        if 2 <= len(numbers) <= 4:
+            x, y, *sides = numbers
+            sizes = placement.lengths(sides[0], sides[-1])[: len(sides)] if sides else ()
+            moved = (*placement.pixel(x, y), *sizes)
+            if all(0 <= value < 65535 for value in moved):
+                details.put(tag, SHORT, *map(round, moved))
 
 
 def put_resolution(directory: Directory, dpi: tuple[float, float]) -> None:

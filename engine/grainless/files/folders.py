@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grainless.core.jobs import Notify
 from grainless.files.formats import SUFFIXES, names_picture
-from grainless.files.paths import is_folder, real_path
+from grainless.files.paths import is_folder, reachable, real_path
 from grainless.files.records import is_result
 
 _MOST_NAMED = 10
@@ -26,7 +26,9 @@ def pictures_in(folder: Path, notify: Notify = lambda _: None) -> list[Path]:
 
     def below(parent: Path) -> Iterator[Path]:
         try:
-            entries = sorted(entry for entry in parent.iterdir() if not entry.name.startswith("."))
+            entries = sorted(
+                parent / e.name for e in reachable(parent).iterdir() if not e.name.startswith(".")
+            )
         except OSError as error:
             notify(f"Skipped {parent}: {error.strerror}.")
             return
@@ -37,7 +39,7 @@ def pictures_in(folder: Path, notify: Notify = lambda _: None) -> list[Path]:
                 continue
             real = real_path(entry)
             # A link to somewhere inside is left, so that those photos are found under their own names.
-            if real not in seen and not (entry.is_symlink() and top in real.parents):
+            if real not in seen and not (reachable(entry).is_symlink() and top in real.parents):
                 seen.add(real)
                 yield from below(entry)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grainless.core.errors import GrainlessError
+from grainless.files.paths import reachable
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,12 @@ class Format:
     pages: bool = False
     iptc: bool = True
     """Whether it holds IPTC fields and Photoshop's other resources."""
-    has_quality: bool = False
+    quality: int | None = None
+    """The default, for a format that can lose detail."""
+
+    @property
+    def has_quality(self) -> bool:
+        return self.quality is not None
 
 
 RAW_SUFFIXES = (
@@ -41,9 +47,9 @@ KINDS = {
         longest_side=65500,
         alpha=False,
         cmyk=True,
-        has_quality=True,
+        quality=97,
     ),
-    "webp": Format("WebP", (".webp",), rb"RIFF....WEBP", longest_side=16383, iptc=False, has_quality=True),
+    "webp": Format("WebP", (".webp",), rb"RIFF....WEBP", longest_side=16383, iptc=False, quality=95),
     "avif": Format(
         "AVIF",
         (".avif",),
@@ -51,10 +57,11 @@ KINDS = {
         bits=12,
         longest_side=16384,
         iptc=False,
-        has_quality=True,
+        quality=92,
     ),
     "dng": Format("DNG", (".dng",), rb"(?!)", bits=16, alpha=False),  # only its tags tell it from a TIFF
     "heic": Format("HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(....)*(he[iv][cxms]|m[is]f1)", "png"),
+    "jxl": Format("JPEG XL", (".jxl",), rb"\xff\x0a|\0\0\0\x0cJXL ", "png"),
     "bmp": Format("BMP", (".bmp",), rb"BM", "png"),
     "gif": Format("GIF", (".gif",), rb"GIF8[79]a", "png"),
     "raw": Format(
@@ -68,7 +75,7 @@ SUFFIXES = tuple(dict.fromkeys(suffix for format in KINDS.values() for suffix in
 """The endings of the files that a folder is searched for."""
 UNSUPPORTED_SUFFIXES = (
     *(".ari", ".bay", ".cin", ".czi", ".dcm", ".dds", ".dpx", ".exr", ".fff", ".fit", ".fits", ".gpr"),
-    *(".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jxl", ".jxr", ".lif", ".nd2", ".pam", ".pbm", ".pcx", ".pdf"),
+    *(".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jxr", ".lif", ".nd2", ".pam", ".pbm", ".pcx", ".pdf"),
     *(".pfm", ".pgm", ".pnm", ".ppm", ".psb", ".psd", ".qoi", ".raw", ".svg", ".tga", ".x3f", ".xcf"),
 )
 """The endings of pictures that do not open, which are named when a folder holds them."""
@@ -76,10 +83,16 @@ UNSUPPORTED_SUFFIXES = (
 
 def kind_of(path: Path) -> str:
     """A key of `KINDS`."""
+    path = reachable(path)
     if not stat.S_ISREG(path.stat().st_mode):  # opening a named pipe would wait for ever
         raise GrainlessError("It is not an ordinary file.")
-    with path.open("rb") as file:
-        header = file.read(64)
+    try:
+        with path.open("rb") as file:
+            header = file.read(64)
+    except PermissionError as error:
+        raise GrainlessError(
+            "It may not be read. Close any program that has it open, or allow access to it."
+        ) from error
     if not header:
         raise GrainlessError("The file is empty.")
     kind = next((name for name, known in KINDS.items() if re.match(known.signature, header, re.DOTALL)), None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grainless.core.errors import GrainlessError
 from grainless.files.folders import pictures_in
-from grainless.files.paths import is_folder, real_path, status_of
+from grainless.files.paths import check_name, is_folder, reachable, real_path, status_of
 
 
 class Originals:
@@ -40,6 +40,7 @@ class Originals:
 
     def check(self, target: Path, overwrite: bool) -> None:
         """Refuse to write to an original, or to any other file that exists unless `overwrite` is set."""
+        check_name(target)
         if status_of(real_path(target)) is None:
             return
         if target in self:
@@ -63,6 +64,6 @@ def _is_one_file(first: Path, status: os.stat_result, second: Path, other: os.st
     if status.st_mtime_ns != other.st_mtime_ns or (numbers_differ and folded(first) != folded(second)):
         return False
     try:
-        return filecmp.cmp(first, second, shallow=False)
+        return filecmp.cmp(reachable(first), reachable(second), shallow=False)
     except OSError:  # what cannot be compared is kept
         return True

@@ -7,6 +7,8 @@ import numpy as np
 from grainless.core.picture import Picture
 from grainless.core.planes import Pixels, white_of
 from grainless.files.photo import Metadata, Page
+from grainless.files.profiles import hdr_code_points
+from grainless.files.ranges import data_range, sample_of
 from grainless.files.vips import upright
 
 
@@ -25,26 +27,38 @@ def make_page(
         pixels = upright(pixels, orientation)
     if orientation in range(5, 9) and metadata.dpi:
         metadata = replace(metadata, dpi=metadata.dpi[::-1])
+    if metadata.icc and not metadata.code_points:
+        metadata = replace(metadata, code_points=hdr_code_points(metadata.icc))
     has_alpha = pixels.shape[2] == 5 if is_cmyk else pixels.shape[2] in (2, 4)
-    is_photograph = metadata.icc is not None or (metadata.exif is not None and metadata.exif.is_from_camera)
-    black, white = _range(pixels[..., : pixels.shape[2] - has_alpha], declared, is_photograph)
-    return Page(Picture(pixels, white, black, has_alpha, is_cmyk), bits, metadata, (black, white) == declared)
+    colours, full = pixels[..., : pixels.shape[2] - has_alpha], (0, white_of(pixels.dtype))
+    names_camera = metadata.exif is not None and metadata.exif.is_from_camera
+    if pixels.dtype.kind == "u":
+        shows_full_range = declared == full or (declared is None and bool(metadata.icc or names_camera))
+    else:
+        shows_full_range = pixels.dtype.kind == "f" and declared is None and bool(metadata.icc)
+    black, white = full if is_cmyk and pixels.dtype.kind == "u" else data_range(colours, declared)
+    # A photo that is merely dark keeps its type's scale. Sensors' own data has 12 bits, or 14 at most.
+    if shows_full_range and pixels.dtype.kind == "u" and white >= (2**12 if metadata.icc else 2**14):
+        black, white = full
+    picture = Picture(
+        pixels, white, black, has_alpha, is_cmyk, is_halftone=bits <= 2 or _has_two_tones(colours)
+    )
+    return Page(picture, bits, metadata, (black, white) == declared, shows_full_range)
 
 
-def _range(colours: Pixels, declared: tuple[float, float] | None, is_photograph: bool) -> tuple[float, float]:
-    is_float, full = colours.dtype.kind == "f", white_of(colours.dtype)
-    if declared is None and (colours.dtype == np.uint8 or (is_photograph and colours.dtype.kind != "i")):
-        return 0, full
-    if declared == (0, full):
-        return 0, full
-    low, high = float(colours.min()), float(colours.max())
-    # Results are clipped to an integer range, so one that the data overflows cannot be trusted.
-    if declared and declared[0] < declared[1] and (is_float or declared[0] <= low <= high <= declared[1]):
-        return declared
-    if not is_float:
-        black = -float(2 ** int(-low - 1).bit_length()) if low < 0 else 0.0
-        return black, min(full, max(255, 2 ** int(max(high, 0)).bit_length() - 1))
-    if low >= -1 and 0.05 <= high <= 2:  # 0–1, with room for noise and highlights
-        return 0, 1
-    black = low if -low > high / 4 else 0
-    return (black, high) if high > black else (low, low + 1)
+def _has_two_tones(colours: Pixels) -> bool:
+    """As a 1-bit picture has, once it is stored with a palette or with more bits."""
+    sample = sample_of(colours).reshape(-1, colours.shape[2])
+    others = sample[(sample != sample[0]).any(1)]
+    if not (len(others) and (others == others[0]).all()):
+        return False
+    return bool(((colours == sample[0]).all(2) | (colours == others[0]).all(2)).all())
+
+
+def straight_alpha(pixels: Pixels) -> Pixels:
+    """From colours that were multiplied by the alpha in the last channel."""
+    opacity = pixels[..., -1:] / np.float32(white_of(pixels.dtype))
+    colours = pixels[..., :-1] / np.where(opacity > 0, opacity, 1)
+    if pixels.dtype.kind != "f":
+        colours = np.rint(colours.clip(max=white_of(pixels.dtype)))
+    return np.concatenate([colours.astype(pixels.dtype), pixels[..., -1:]], 2)

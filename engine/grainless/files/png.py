@@ -1,25 +1,30 @@
 """PNG files. libvips codes the pixels; the metadata chunks are copied here, byte for byte."""
 
+import re
 import struct
 import zlib
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyvips
 
 from grainless.core.settings import check_size
-from grainless.files import profiles
+from grainless.files import harmless, profiles
+from grainless.files.containers import png_chunks
 from grainless.files.exif import parse_exif
-from grainless.files.iptc import as_resource, unwrap_iptc
 from grainless.files.pages import make_page
 from grainless.files.photo import Metadata, Page, Photo
+from grainless.files.photoshop import parse_resources, resource_bytes
 from grainless.files.vips import blob, image_of, pixels_of
 
 _XMP = b"XML:com.adobe.xmp"
 _RAW_PROFILE = b"Raw profile type "
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
-_COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
+_COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
+# ImageMagick's copies of EXIF fields, where they describe the old file.
+_STALE_KEYWORD = re.compile(
+    rb"exif:(thumbnail|.*(Orientation|Resolution|Dimension|Width|Length|Offset|Subject))"
+)
 _LONGEST_TEXT = 1 << 26
 _INCH = 0.0254
 
@@ -29,25 +34,16 @@ def read_png(data: bytes, enlargement: int) -> Photo:
     check_size(width * height, enlargement)
     image = pyvips.Image.pngload_buffer(data, access="sequential", fail_on="truncated", unlimited=True)
     pixels = pixels_of(image)
-    chunks = list(_chunks(data))
+    chunks = [
+        (part.kind, part.body(data)) for part in png_chunks(data) if part.kind not in (b"IDAT", b"fdAT")
+    ]
     metadata = _metadata(chunks, blob(image, "icc-profile-data"), grey=image.bands < 3)
     bits = bits if colour_type == 0 and image.bands == 1 else 8 * pixels.itemsize
     is_animated = any(kind == b"acTL" for kind, _ in chunks)
     # Significant bits are stored scaled up, so the chunk that counts them declares the full range.
     declared = (0, np.iinfo(pixels.dtype).max) if any(kind == b"sBIT" for kind, _ in chunks) else None
     page = make_page(pixels, bits, metadata, declared=declared)
-    return Photo((page,), "png", unread=("the animation",) * is_animated)
-
-
-def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    position = 8
-    while position + 12 <= len(data):
-        size, kind = struct.unpack_from(">I4s", data, position)
-        if kind == b"IEND":
-            return
-        if kind not in (b"IDAT", b"fdAT"):
-            yield kind, data[position + 8 : position + 8 + size]
-        position += size + 12
+    return Photo((page,), "png", unread=("the animation",) if is_animated else ())
 
 
 def _text(kind: bytes, body: bytes) -> bytes:
@@ -71,18 +67,29 @@ def _metadata(chunks: list[tuple[bytes, bytes]], icc: bytes | None, grey: bool) 
             digits = b"".join(_text(kind, rest).lstrip().split(b"\n", 2)[-1].split())  # after name and length
             if not len(digits) % 2 and not digits.translate(None, b"0123456789abcdefABCDEF"):
                 blocks.setdefault(keyword.removeprefix(_RAW_PROFILE).lower(), bytes.fromhex(digits.decode()))
-        elif kind in _COLOUR_CHUNKS or (kind in TEXT_CHUNKS and not keyword.startswith(b"exif:")):
-            kept.append((kind, body))  # ImageMagick's "exif:" copies would go stale
+        elif kind in _COLOUR_CHUNKS or (kind in TEXT_CHUNKS and not _STALE_KEYWORD.match(keyword)):
+            kept.append((kind, body))
     by_kind = dict(chunks)
     exif = parse_exif(by_kind.get(b"eXIf") or blocks.get(b"exif") or blocks.get(b"app1"))
     dpi = exif.dpi if exif else None
     if len(physical := by_kind.get(b"pHYs", b"")) == 9 and physical[8] == 1:
         across, down = (_dpi(per_metre) for per_metre in struct.unpack_from(">II", physical))
         dpi = (across, down)
-    iptc = unwrap_iptc(blocks.get(b"iptc") or blocks.get(b"8bim"))
-    metadata = Metadata(icc, exif, blocks.get(b"xmp"), iptc, dpi, png_chunks=tuple(kept))
+    iptc, resources = parse_resources(blocks.get(b"8bim"))
+    iptc = parse_resources(blocks.get(b"iptc"))[0] or iptc
+    metadata = Metadata(icc, exif, blocks.get(b"xmp"), iptc, dpi, png_chunks=tuple(kept), resources=resources)
+    if len(points := by_kind.get(b"cICP", b"")) == 4 and points[1] in profiles.HDR_TRANSFERS:
+        metadata, icc = replace(metadata, code_points=(points[0], points[1])), None  # it outranks a profile
     implied = None if icc else _implied_profile(by_kind, grey)
     return replace(metadata, icc=implied, icc_is_implied=True) if implied else metadata
+
+
+def is_harmless_chunk(kind: bytes, body: bytes) -> bool:
+    """Whether it is known to say nothing of the location."""
+    keyword, _, rest = body.partition(b"\0")
+    return kind not in TEXT_CHUNKS or (
+        keyword in harmless.PNG_KEYWORDS and harmless.is_plain_caption(_text(kind, rest))
+    )
 
 
 def _dpi(per_metre: int) -> float:
@@ -110,6 +117,8 @@ def encode_png(page: Page) -> bytes:
         compression=3, filter="paeth", bitdepth=bits, keep="none"
     )
     chunks = list(metadata.png_chunks)
+    if metadata.code_points and all(kind != b"cICP" for kind, _ in chunks):
+        chunks.append((b"cICP", bytes([*metadata.code_points, 0, 1])))
     if metadata.icc and not metadata.icc_is_implied:
         chunks.append((b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)))
     if metadata.dpi:
@@ -120,9 +129,9 @@ def encode_png(page: Page) -> bytes:
     if metadata.xmp:
         chunks.append((b"iTXt", _XMP + bytes(5) + metadata.xmp))
     if metadata.iptc:
-        resource = as_resource(metadata.iptc)
-        text = f"\nIPTC profile\n{len(resource):8d}\n{resource.hex(chr(10), -36)}\n".encode()
-        chunks.append((b"zTXt", _RAW_PROFILE + b"iptc\0\0" + zlib.compress(text)))
+        chunks.append(_raw_profile("iptc", resource_bytes(metadata.iptc)))
+    if metadata.resources:
+        chunks.append(_raw_profile("8bim", resource_bytes(None, metadata.resources)))
     if metadata.comment:
         chunks.append((b"tEXt", b"Comment\0" + metadata.comment.replace(b"\0", b"")))
     written = b"".join(
@@ -130,3 +139,9 @@ def encode_png(page: Page) -> bytes:
     )
     # Between the header and the pixels, in place of the resolution that libvips makes up.
     return b"".join([coded[:33], written, memoryview(coded)[coded.index(b"IDAT", 33) - 4 :]])
+
+
+def _raw_profile(name: str, data: bytes) -> tuple[bytes, bytes]:
+    """ImageMagick's chunk for a block that PNG has no place for."""
+    text = f"\n{name}\n{len(data):8d}\n{data.hex(chr(10), -36)}\n".encode()
+    return b"zTXt", _RAW_PROFILE + name.encode() + b"\0\0" + zlib.compress(text)

@@ -1,5 +1,6 @@
 """ICC profiles for colour that a file describes in some other way."""
 
+import re
 import struct
 from collections.abc import Callable
 
@@ -36,13 +37,30 @@ def _hlg_curve(values: Values) -> Values:
     return np.where(values <= 0.5, values**2 / 3, bright) / 0.265
 
 
+def _shouldered(light: Values) -> Values:
+    """For programs that know no HDR: what is over half of white is squeezed in under it."""
+    return np.where(light > 0.5, 1 - 0.25 / light.clip(0.5), light)
+
+
 # By their code points in ITU-T H.273. Any other is taken as sRGB's.
 _PRIMARIES = {
     9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
     11: (0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
     12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
 }
-_CURVES: dict[int, Curve] = {8: lambda values: values, 16: _pq_curve, 18: _hlg_curve}
+_CURVES: dict[int, Curve] = {
+    8: lambda values: values,
+    16: lambda values: _shouldered(_pq_curve(values)),
+    18: lambda values: _shouldered(_hlg_curve(values)),
+}
+HDR_TRANSFERS = (16, 18)
+_CODE_POINTS = re.compile(rb"cicp\0\0\0\0(.)(.)\0[\0\1]", re.DOTALL)
+
+
+def hdr_code_points(icc: bytes) -> tuple[int, int] | None:
+    """The primaries and the transfer that a profile states, if that is PQ or HLG."""
+    found = _CODE_POINTS.search(icc)
+    return (found[1][0], found[2][0]) if found and found[2][0] in HDR_TRANSFERS else None
 
 
 def profile_for_code_points(primaries: int, transfer: int, grey: bool) -> bytes | None:

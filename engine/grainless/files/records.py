@@ -12,6 +12,7 @@ from grainless.core.errors import GrainlessError
 from grainless.files import containers
 from grainless.files.directories import Reader
 from grainless.files.formats import format_named_by, kind_of
+from grainless.files.paths import reachable
 from grainless.files.tiff_tags import XMP
 
 # Other programs write the packet anew, with either kind of quote, or with elements for attributes.
@@ -32,7 +33,7 @@ def is_result_of(target: Path, source: Path) -> bool:
     if recorded := _SOURCE.search(_metadata_of(target)):
         with suppress(GrainlessError, OSError):
             kind_of(source)
-            return recorded[1].decode() == digest_of(source.read_bytes())
+            return recorded[1].decode() == digest_of(reachable(source).read_bytes())
     return False
 
 
@@ -41,7 +42,10 @@ def _metadata_of(path: Path) -> bytes:
     with suppress(GrainlessError, OSError, ValueError, struct.error):
         if format_named_by(path):
             kind = kind_of(path)
-            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            with (
+                reachable(path).open("rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
                 return _xmp_among(data, kind)
     return b""
 
@@ -50,8 +54,7 @@ def _xmp_among(data: mmap.mmap, kind: str) -> bytes:
     if kind in ("tiff", "raw"):
         return Reader(data).first().data(XMP) or b""
     if kind == "jpeg":
-        parts = takewhile(lambda part: part.kind != containers.START_OF_SCAN, containers.jpeg_segments(data))
-        return b"".join(part.body(data) for part in parts if part.kind == b"\xe1")
+        return b"".join(part.body(data) for part in containers.jpeg_header(data) if part.kind == b"\xe1")
     if kind == "png":
         parts = takewhile(lambda part: part.kind != b"IDAT", containers.png_chunks(data))
         return b"".join(part.body(data) for part in parts if part.kind == b"iTXt")

@@ -19,8 +19,9 @@ from grainless.files.formats import (
     names_picture,
     suffix_for,
 )
+from grainless.files.jpeg_xl_header import read_header
 from grainless.files.originals import Originals, folded
-from grainless.files.paths import is_folder, real_path, status_of
+from grainless.files.paths import is_folder, reachable, real_path, status_of
 from grainless.files.records import is_result
 
 SUFFIX_BESIDE = "-restored"
@@ -113,7 +114,9 @@ def _needs_developing(export: ExportOptions) -> bool:
 def _own_format(source: Path, is_developed: bool) -> str:
     format = format_named_by(source) or "png"
     with suppress(GrainlessError, OSError):  # opening it will report the cause
-        format = default_format(kind_of(source))
+        kind = kind_of(source)
+        is_float = kind == "jxl" and read_header(reachable(source).read_bytes()).is_float
+        format = "tiff" if is_float else default_format(kind)
     return "tiff" if format == "dng" and is_developed else format
 
 

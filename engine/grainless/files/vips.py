@@ -1,5 +1,6 @@
 """Pixels into and out of libvips."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,12 @@ from grainless.core.picture import Picture
 from grainless.core.planes import Pixels, white_of
 
 pyvips.cache_set_max(0)  # the cache would keep whole photos alive
+
+
+def raise_if_out_of_memory(error: Exception) -> None:
+    """The codecs report it as they do a broken file."""
+    if re.search("(?i)out of memory|insufficient memory|memory allocation|bad_alloc", str(error)):
+        raise MemoryError from error
 
 
 def blob(image: pyvips.Image, name: str) -> Any:
@@ -35,6 +42,29 @@ def upright(pixels: Pixels, orientation: int) -> Pixels:
     image = image_of(pixels)
     image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
     return pixels_of(image.autorot())
+
+
+def resized(pixels: Pixels, width: int, height: int, has_alpha: bool = False) -> Pixels:
+    """By Lanczos's filter. Transparent pixels lend their colour to no others."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    image = image_of(pixels, "multiband")
+    weighted = image.premultiply(max_alpha=white_of(pixels.dtype)) if has_alpha else image
+    result = weighted.resize(width / image.width, vscale=height / image.height)
+    if has_alpha:
+        result = result.unpremultiply(max_alpha=white_of(pixels.dtype))
+        result = result if pixels.dtype.kind == "f" else result.rint()
+    return pixels_of(result.cast(image.format))
+
+
+def picked(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Resized with no new values, as a mask must be."""
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new)
+        for new, old in zip((height, width), pixels.shape[:2], strict=True)
+    )
+    chosen: Pixels = pixels[rows][:, columns]
+    return chosen
 
 
 def at_full_range(picture: Picture, pixels: Pixels, dtype: type[np.uint8 | np.uint16]) -> Pixels:

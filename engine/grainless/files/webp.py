@@ -6,6 +6,7 @@ import pyvips
 from PIL import Image
 
 from grainless.core.settings import check_size
+from grainless.files.containers import riff_chunks
 from grainless.files.exif import parse_exif
 from grainless.files.pages import make_page
 from grainless.files.photo import Metadata, Page, Photo
@@ -19,28 +20,20 @@ def read_webp(data: bytes, enlargement: int) -> Photo:
     metadata = Metadata(
         blob(image, "icc-profile-data"), exif, blob(image, "xmp-data"), dpi=exif.dpi if exif else None
     )
-    unread = ("the animation",) * ((blob(image, "n-pages") or 1) > 1)
-    return Photo(
-        (make_page(pixels_of(image), 8, metadata),), "webp", lossless=_is_lossless(data), unread=unread
-    )
+    unread = ("the animation",) if (blob(image, "n-pages") or 1) > 1 else ()
+    lossless = any(chunk.kind == b"VP8L" for chunk in riff_chunks(data))
+    return Photo((make_page(pixels_of(image), 8, metadata),), "webp", lossless=lossless, unread=unread)
 
 
-def _is_lossless(data: bytes) -> bool:
-    position = 12
-    while (kind := data[position : position + 4]) not in (b"VP8L", b"VP8 ", b""):
-        size = int.from_bytes(data[position + 4 : position + 8], "little")
-        position += 8 + size + size % 2
-    return kind == b"VP8L"
-
-
-def encode_webp(page: Page, lossless: bool) -> bytes:
+def encode_webp(page: Page, quality: int | None) -> bytes:
+    """With no `quality`, nothing is lost."""
     metadata, pixels = page.metadata, page.picture.pixels
     file = io.BytesIO()
     Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
         file,
         "WEBP",
-        lossless=lossless,
-        quality=25 if lossless else 95,  # when lossless, this is effort
+        lossless=quality is None,
+        quality=quality or 25,  # when lossless, this is effort
         method=2,
         exact=True,
         icc_profile=metadata.icc,

@@ -8,8 +8,9 @@ from pathlib import Path
 from grainless.core.errors import GrainlessError, about
 from grainless.core.export import ExportOptions
 from grainless.core.jobs import Job, Notify, as_part
-from grainless.core.masks import NO_MASKS, Masks
+from grainless.core.masks import Masks
 from grainless.core.settings import Settings
+from grainless.files.fitting import deepened
 from grainless.files.opening import open_photo
 from grainless.files.originals import Originals
 from grainless.files.photo import Page, Photo
@@ -26,7 +27,9 @@ class Order:
     settings: Settings
     masks: Masks = field(default_factory=dict)
     photo: Photo | None = None
+    """The photo, if it is open already or has no file."""
     earlier: Restoration | None = None
+    """One of a page of `photo`, whose tiles need not be made again."""
 
 
 @dataclass(frozen=True)
@@ -39,25 +42,6 @@ class Outcome:
     description: str = ""
 
 
-def restored_page(page: Page, restored: Restored) -> Page:
-    enlargement = restored.picture.width // page.picture.width
-    return replace(page, picture=restored.picture, description=restored.description, enlargement=enlargement)
-
-
-def restore_photo(
-    photo: Photo,
-    settings: Settings,
-    notify: Notify,
-    masks: Masks = NO_MASKS,
-    earlier: Restoration | None = None,
-) -> Job[Photo]:
-    pages = []
-    for index, page in enumerate(photo.pages):
-        job = Restoration(page.picture, settings, notify, masks, earlier).run()
-        pages.append(restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
-    return replace(photo, pages=tuple(pages))
-
-
 def restore_files(
     work: Sequence[Order],
     notify: Notify,
@@ -68,17 +52,21 @@ def restore_files(
 ) -> Generator[float | Outcome, None, None]:
     """Yield the part done, and each file's outcome in turn. A bad file does not stop the rest.
 
-    While one photo is restored, the next is read and the last is written.
+    Neither a source nor one of `originals` is written over. While one photo is restored, the next is read
+    and the last is written.
     """
-    inputs = Originals([*originals, *(order.pair.source for order in work)])
+    options = export or ExportOptions()
+    guarded = Originals([*originals, *(order.pair.source for order in work)])
 
     def read(order: Order) -> Photo:
-        check_target(order.pair.target, inputs, overwrite)
-        return order.photo or open_photo(order.pair.source, order.settings.enlargement)
+        format = check_target(order.pair.target, guarded, overwrite)
+        photo = order.photo or open_photo(order.pair.source, order.settings.enlargement)
+        with about(order.pair.source):
+            return replace(photo, pages=tuple(deepened(page, format, options) for page in photo.pages))
 
     def write(pair: Pair, photo: Photo) -> Outcome:
         try:
-            loss = save_photo(photo, pair.target, export, overwrite=overwrite)
+            loss = save_photo(photo, pair.target, options, overwrite=overwrite, originals=guarded)
         except GrainlessError as error:
             return Outcome(pair, error=str(error))
         return Outcome(pair, loss=loss, description=photo.pages[0].description)
@@ -92,18 +80,28 @@ def restore_files(
     with ThreadPoolExecutor(2, "grainless-files") as pool:
         reading = [pool.submit(read, order) for order in work[:1]]
         for index, order in enumerate(work):
-            pair = order.pair
             reading += [pool.submit(read, following) for following in work[index + 1 : index + 2]]
             try:
                 photo = reading.pop(0).result()
-                with about(pair.source):
-                    job = restore_photo(photo, order.settings, notify, order.masks, order.earlier)
-                    photo = yield from as_part(job, index, len(work))
+                with about(order.pair.source):
+                    photo = yield from as_part(_restore_photo(photo, order, notify), index, len(work))
             except GrainlessError as error:
                 yield from written()
-                yield Outcome(pair, error=str(error))
+                yield Outcome(order.pair, error=str(error))
             else:
                 yield from written()
-                writing.append(pool.submit(write, pair, photo))
+                writing.append(pool.submit(write, order.pair, photo))
                 del photo
         yield from written()
+
+
+def _restore_photo(photo: Photo, order: Order, notify: Notify) -> Job[Photo]:
+    pages = []
+    for index, page in enumerate(photo.pages):
+        job = Restoration(page.picture, order.settings, notify, order.masks, order.earlier).run()
+        pages.append(_restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
+    return replace(photo, pages=tuple(pages))
+
+
+def _restored_page(page: Page, restored: Restored) -> Page:
+    return replace(page.with_picture(restored.picture), description=restored.description)
