@@ -36,7 +36,7 @@ class Model(nn.Module):
         with torch.random.fork_rng(devices=[]):  # loading must not use up the caller's random numbers
             network = build_network(**record.network)
             estimator = None if record.noise_estimator is None else NoiseEstimator(**record.noise_estimator)
-        return cls(network, record.tasks, estimator, name, record.training)
+        return cls(network, record.tasks, estimator, name, record.training).float()  # whatever the default is
 
     @property
     def record(self) -> Record:

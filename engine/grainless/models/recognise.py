@@ -35,7 +35,7 @@ def recognise(tensors: dict[str, Tensor]) -> DnCNN | None:
     # first layer a bias. The port that leaves that bias out keeps torch's.
     eps = BATCH_NORM_EPS if "bias" in first else _TORCH_EPS
     with torch.random.fork_rng(devices=[]):
-        network = DnCNN(channels, len(convolutions), width, False, takes_level).eval()
+        network = DnCNN(channels, len(convolutions), width, False, takes_level).float().eval()
     ours = [layer for layer in network.layers if isinstance(layer, nn.Conv2d)]
     try:
         for layer, norm in zip(middles, norms, strict=False):
@@ -77,9 +77,9 @@ def _meaning(network: DnCNN) -> str:
     """Whether the layers' output is "subtracted", "added" or the "picture", by trying them."""
     if network.takes_level:  # FDnCNN
         return "picture"
-    clean = torch.linspace(0.15, 0.85, 32).expand(1, network.channels, 32, 32)
-    noise = 0.06 * torch.randn(clean.shape, generator=torch.Generator().manual_seed(0))
-    output = network(clean + noise, torch.zeros(1))
+    clean = torch.linspace(0.15, 0.85, 32, dtype=torch.float32).expand(1, network.channels, 32, 32)
+    noise = 0.06 * torch.randn(clean.shape, generator=torch.Generator().manual_seed(0), dtype=torch.float32)
+    output = network(clean + noise, torch.zeros(1, dtype=torch.float32))
     if (output - clean).square().mean() < 0.25 * clean.var():
         return "picture"
     return "added" if (noise + output).square().mean() < 0.6 * noise.var() else "subtracted"

@@ -39,7 +39,7 @@ class Community(Network):
     def __init__(self, weights: dict[str, Tensor], tiling: dict[str, int] | None = None) -> None:
         super().__init__()
         self._described = described = _described(weights)
-        self.module = described.model
+        self.module = described.model.float()
         self.channels, self.scale = min(3, described.input_channels), described.scale
         self.supports_half, self.takes_averages = described.supports_half, share_averages(self.module)
         self.shape = {

@@ -64,7 +64,7 @@ def _rounded_up(length: int, multiple: int) -> int:
 
 def _answer(network: Network, picture: Tensor, averages: list[Tensor] | None) -> Tensor:
     with averaging(averages):
-        answer: Tensor = network(picture.clone(), torch.tensor([0.1]))
+        answer: Tensor = network(picture.clone(), torch.tensor([0.1], dtype=torch.float32))
     return answer
 
 

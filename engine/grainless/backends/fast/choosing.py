@@ -31,7 +31,10 @@ def _beats_torch() -> bool:
     """With wide vectors it always does. Otherwise torch may reach a matrix unit, so both are tried."""
     if _compiled().lanes >= _WIDE:
         return True
-    kernel, features = torch.ones(64, 64, 3, 3), torch.ones(1, 48, 48, 64).permute(0, 3, 1, 2)
+    kernel, features = (
+        torch.ones(64, 64, 3, 3, dtype=torch.float32),
+        torch.ones(1, 48, 48, 64, dtype=torch.float32).permute(0, 3, 1, 2),
+    )
     runs = (
         partial(FastConv(_compiled(), kernel), [features]),
         partial(torch.conv2d, features, kernel, padding=1),
@@ -58,5 +61,7 @@ def accelerated(new_copy: Callable[[], Network], allows_integers: bool) -> Netwo
 
 def _answer(network: Network) -> Tensor:
     side = -(-_PROBE_SIDE // network.size_multiple) * network.size_multiple
-    answer: Tensor = network(probe_picture(network.channels, side, side), torch.tensor([_PROBE_LEVEL]))
+    answer: Tensor = network(
+        probe_picture(network.channels, side, side), torch.tensor([_PROBE_LEVEL], dtype=torch.float32)
+    )
     return answer

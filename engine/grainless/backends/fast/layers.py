@@ -44,7 +44,7 @@ def _pointers(*tensors: Tensor) -> list[int]:
 
 
 def _by_channel(values: Tensor | float, channels: int, padded: int) -> Tensor:
-    result = torch.zeros(padded)
+    result = torch.zeros(padded, dtype=torch.float32)
     result[:channels] = values
     return result
 

@@ -75,7 +75,7 @@ def _replace(recorded: Trace, node: fx.Node, compiled: Compiled, integers: bool)
     is_plain = _is(given.get("dilation", 1), 1) and given.get("groups", 1) == 1
     if not (is_plain and isinstance(kernel, Tensor) and isinstance(bias, Tensor | None)):
         return False
-    bias = torch.zeros(()) if bias is None else bias
+    bias = torch.zeros((), dtype=torch.float32) if bias is None else bias
     source, stride, padding = given["input"], given.get("stride", 1), given.get("padding", 0)
     is_strided = kernel.shape[2:] == (2, 2) and _is(stride, 2) and _is(padding, 0)
     layer: nn.Module

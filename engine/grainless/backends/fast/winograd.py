@@ -59,7 +59,7 @@ class Winograd:
     def pack(self, kernel: Tensor) -> tuple[Tensor, Tensor]:
         """The `kernels` and `units` parameters, from an out×in×3×3 kernel."""
         outputs, inputs = self._vectors.padded(len(kernel)), kernel.shape[1]
-        taps = torch.zeros(9, inputs, outputs)
+        taps = torch.zeros(9, inputs, outputs, dtype=torch.float32)
         taps[..., : len(kernel)] = kernel.flatten(2).permute(2, 1, 0)
         spread = transforms.of_kernels(taps.flatten(1)).view(POSITIONS, inputs, outputs)
         spread, units = integers.rounded_kernels(spread) if self._in_integers else (spread, torch.empty(0))
