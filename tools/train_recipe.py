@@ -66,6 +66,7 @@ def train_recipe(
         if plan.learns == "noise_estimator":
             model.noise_estimator = model.noise_estimator or NoiseEstimator()
         elif model.training_record:
+            model.noise_estimator = None
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
             revive(model, draw_batch(data.training, 64, layout, rng, CPU), TURNS if plan.symmetric else 1)
         checkpoint = checkpoint_for(results[index])
