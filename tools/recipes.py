@@ -62,7 +62,7 @@ RECIPES = {
         [
             (
                 "noise estimator",
-                Plan(steps=1500, learning_rate=1.5e-3, batch=16, crops=6, learns="noise_estimator"),
+                Plan(steps=1000, learning_rate=1.5e-3, batch=16, crops=6, learns="noise_estimator"),
             )
         ],
         bundled=False,
@@ -70,7 +70,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(steps=6000, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
+        [("photo", _tied(steps=4000, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(
@@ -79,7 +79,7 @@ RECIPES = {
         [
             (
                 "raw",
-                _tied(minutes=85, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
+                _tied(minutes=100, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
             )
         ],
         grow=_for_sensors,
