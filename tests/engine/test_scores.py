@@ -49,7 +49,7 @@ def test_the_authors_weights_give_the_papers_figures(data, command, folder, dama
         ("dncnn-3", "set5", ("--scale", 3), 33.29),
         ("deblock", "classic5", ("--quality", 10), 29.5),
         ("deblock", "live1", ("--quality", 30), 32.98),
-        ("photo", "cbsd68", ("--sigma", 25), 31.23),
+        ("gaussian", "cbsd68", ("--sigma", 25), 31.23),
         ("upscale", "set5", ("--scale", 2), 37.35),
         ("upscale", "set5", ("--scale", 3), 33.8),
         ("upscale", "set5", ("--scale", 4), 31.7),

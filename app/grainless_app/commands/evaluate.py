@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--sigma", type=float, help="add Gaussian noise, and denoise")
     add("--quality", type=int, help="compress the brightness as JPEG, and deblock")
+    add("--blur", choices=("soft", "misfocused", "shaken"), help="blur, and sharpen")
     add("--scale", type=int, choices=SCALES, help="shrink, and upscale")
     add("--noisy", type=Path, metavar="FOLDER", help="restore these, matched by name")
     parser.add_argument("--model", metavar="NAME|FILE", help="default: the task's own")
@@ -34,9 +35,15 @@ def run(given: argparse.Namespace) -> int:
         from grainless.pipeline.arguments import by_step, settings_from
         from grainless.scoring.evaluation import evaluate
 
-    amounts = {"denoise": given.sigma, "deblock": given.quality, "upscale": given.scale}
+    amounts = {
+        "denoise": given.sigma,
+        "deblock": given.quality,
+        "sharpen": given.blur,
+        "upscale": given.scale,
+    }
     if given.noisy:
-        task = "denoise" if "denoise" in describe_model(given.model or "photo").tasks else "deblock"
+        tasks = describe_model(given.model or "photo").tasks
+        task = next((task for task in ("denoise", "sharpen") if task in tasks), "deblock")
     else:
         task = next(task for task, amount in amounts.items() if amount is not None)
     settings = settings_from(

@@ -32,7 +32,7 @@ class Score:
 
 
 def evaluate(
-    clean: Path, source: Path | float, settings: Settings, notify: Notify, grey: bool = False
+    clean: Path, source: Path | float | str, settings: Settings, notify: Notify, grey: bool = False
 ) -> Iterator[Score]:
     """`source` is the folder of damaged pictures, or how much damage to do for the one step that is on."""
     (step,) = settings.possible_steps
