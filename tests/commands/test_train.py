@@ -9,6 +9,7 @@ import torch
 import grainless
 from grainless.damage.random_fields import blurred
 from grainless.models.loading import load_model
+from grainless.networks.raw import RawNetwork
 from grainless.training.plan import Plan
 from scenes import noisy, psnr, saved, scene, small_dncnn, write
 
@@ -40,7 +41,7 @@ def test_pairs_teach_a_damage_that_the_base_does_not_know(tmp_path, command, ste
     model = tmp_path / "mine.safetensors"
     folders = ("--clean", tmp_path / "secret/clean", "--noisy", tmp_path / "secret/noisy")
     status, out, _ = command("train", *folders, "-o", model, "--patch", 32, "--batch", 8)
-    assert status == 0 and "PSNR rose" in out
+    assert status == 0 and out.startswith("The new model is much better than photo") and "PSNR rose" in out
     unseen = scene(seed=5)
     assert (
         psnr(grainless.restore(tinted(unseen), model=model), unseen)
@@ -80,14 +81,22 @@ def test_clean_images_alone_give_a_model_for_the_damage_chosen(tmp_path, command
     assert load_model(tmp_path / "m").tasks == (task,)
 
 
-def test_tuning_starts_from_the_default_model(tmp_path, command, steps, monkeypatch):
+@pytest.mark.parametrize(("options", "name"), [((), "photo"), (("--sigma", "20"), "gaussian")])
+def test_tuning_starts_from_the_model_for_the_damage(tmp_path, command, steps, monkeypatch, options, name):
     write(tmp_path / "clean/a.png", CLEAN)
     steps(2)
     monkeypatch.setattr(Plan, "keeps", property(lambda _: "last", lambda *_: None))
-    command("train", "--clean", tmp_path / "clean", "-o", tmp_path / "m", "--batch", 2)
-    tuned, start = load_model(tmp_path / "m"), load_model("photo").network
+    command("train", "--clean", tmp_path / "clean", "-o", tmp_path / "m", "--batch", 2, *options)
+    tuned, start = load_model(tmp_path / "m"), load_model(name).network
     assert tuned.noise_estimator is not None
     assert torch.allclose(tuned.network.tail.weight, start.tail.weight, atol=1e-3)
+
+
+def test_a_model_that_cannot_be_tuned_is_refused(tmp_path, command):
+    write(tmp_path / "clean/a.png", CLEAN)
+    base = saved(tmp_path / "base", RawNetwork(widths=[8, 8], blocks=[1, 1]))
+    status, _, said = command("train", "--clean", tmp_path / "clean", "-o", tmp_path / "m", "--from", base)
+    assert status == 1 and "cannot be fine-tuned" in said
 
 
 def test_noisy_images_alone_teach_and_are_never_scored_as_psnr(tmp_path, command, steps):

@@ -125,13 +125,15 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     assert [progress.step for progress in run.run()] == [5, 6, 7, 8, 9, 10]
 
 
-@pytest.mark.parametrize("widths", [[16, 16], [8, 24]])
-def test_a_checkpoint_of_format_1_resumes_though_its_base_was_trained_again(tmp_path, widths):
+@pytest.mark.parametrize(
+    ("widths", "name"), [([16, 16], "photo"), ([8, 24], "photo"), ([16, 16], "gaussian")]
+)
+def test_a_checkpoint_of_format_1_resumes_though_its_base_was_trained_again(tmp_path, widths, name):
     source = damaging(PICTURES[:1], gaussian_mix(25, 25))
     data, plan = Data(source, source, "scenes", "0", checks=4), Plan(steps=4, crops=1, patch=64, keeps="last")
 
     def run_from(widths, **estimator):
-        base = Model(MultiScale(widths, [1, 1]), ["denoise"], NoiseEstimator(**estimator), "photo")
+        base = Model(MultiScale(widths, [1, 1]), ["denoise"], NoiseEstimator(**estimator), name)
         return Training(base, data, plan, CPU, tmp_path / "state", pytest.fail)
 
     def one_step(run):
@@ -140,15 +142,15 @@ def test_a_checkpoint_of_format_1_resumes_though_its_base_was_trained_again(tmp_
 
     one_step(first := run_from([16, 16]))
     saved = torch.load(tmp_path / "state")
-    state = {name: part for name, part in saved["state"].items() if name not in ("shapes", "first_weights")}
+    state = {key: part for key, part in saved["state"].items() if key not in ("shapes", "first_weights")}
     for part in ("weights", "best_weights"):
-        state[part] = {name.replace("noise_estimator.", "meter."): w for name, w in state[part].items()}
+        state[part] = {key.replace("noise_estimator.", "meter."): w for key, w in state[part].items()}
     job = "photo {'family': 'multiscale', 'widths': [16, 16], 'blocks': [1, 1]} scenes 0"
     torch.save({"format": 1, "job": job, "state": state}, tmp_path / "state")
 
     resumed = run_from(widths, width=32)
     before, after = (run.best_model().state_dict() for run in (first, resumed))
-    assert before.keys() == after.keys() and all(torch.equal(before[name], after[name]) for name in before)
+    assert before.keys() == after.keys() and all(torch.equal(before[key], after[key]) for key in before)
     assert one_step(resumed) == 2 and one_step(run_from(widths, width=32)) == 3
 
 

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="base",
         metavar="NAME|FILE",
-        help=f"default: photo; from nothing: {', '.join(UNTRAINED)}",
+        help=f"default: the bundled model for the damage; from nothing: {', '.join(UNTRAINED)}",
     )
     add("--minutes", type=float, default=Request.minutes, metavar="M", help="default: %(default)s")
     add("-o", "--output", type=Path, required=True, metavar="FILE")

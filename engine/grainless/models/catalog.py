@@ -105,7 +105,7 @@ def entry_for(name: str, stored: Stored, record: Record) -> Entry:
         group = Group.PAPER if name.startswith("authors-") else Group.IMPORTED
     if stored.second:
         purpose = f"The network for white noise that {stored.path.stem} holds."
-    can_be_tuned = not (record.is_community or record.raw_only)
+    can_be_tuned = record.can_be_tuned
     return Entry(
         name, title, purpose, group, record.tasks, record.takes_noise, record.raw_only, bundled, can_be_tuned
     )

@@ -36,8 +36,12 @@ class Record:
 
     @property
     def is_community(self) -> bool:
-        """Whether spandrel builds the network. Such a one cannot be fine-tuned."""
+        """Whether spandrel builds the network."""
         return bool(self.network["family"] == "spandrel")
+
+    @property
+    def can_be_tuned(self) -> bool:
+        return not (self.is_community or self.raw_only)
 
     @property
     def takes_noise(self) -> bool:

@@ -69,5 +69,6 @@ def _from_format_1(saved: dict[str, Any], job: str) -> dict[str, Any]:
     }
     state |= {"shapes": shapes, "weights": weights, "best_weights": best, "first_weights": best}
     state["base_score"] = state["best_score"] = None
-    is_same_job = _SHAPE.sub("", saved["job"]) == _SHAPE.sub("", job)
+    jobs = job, re.sub("^gaussian ", "photo ", job)  # `photo` then held the white-noise network too
+    is_same_job = _SHAPE.sub("", saved["job"]) in (_SHAPE.sub("", each) for each in jobs)
     return {"job": job if is_same_job else saved["job"], "state": state}

@@ -27,6 +27,12 @@ from grainless.training.trainer import Data, Training
 from grainless.training.validation import hold_back
 
 _MOST_CORRELATION = 0.15
+_VERDICTS = (  # by the least gain, in dB
+    (2, "much better than"),
+    (0.5, "better than"),
+    (0.1, "slightly better than"),
+    (0, "about the same as"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,14 +57,20 @@ class FineTuning:
             self.request.checkpoint.unlink(missing_ok=True)
         if after <= before:
             return (
-                f"Training did not beat {name} on the held-back images, so its weights were saved unchanged."
+                f"The new model is no better than {name} on the images held back from training, "
+                f"so the weights of {name} were saved unchanged."
             )
         if training.self_supervised:
             fall = 100 * (1 - 10 ** ((before - after) / 10))
-            return f"The held-back self-supervised loss is {fall:.2g}% lower than with {name}."
+            return (
+                f"The new model is probably better than {name}; with no clean images, only your eyes can "
+                f"tell. The held-back self-supervised loss is {fall:.2g}% lower."
+            )
         before, after = round(before, 2), round(after, 2)  # so that the three figures add up
+        verdict = next(words for least, words in _VERDICTS if after - before >= least)
         return (
-            f"Held-back PSNR rose by {after - before:.2f} dB, from {before:.2f} with {name} to {after:.2f}."
+            f"The new model is {verdict} {name} on your images. "
+            f"Held-back PSNR rose by {after - before:.2f} dB, from {before:.2f} to {after:.2f}."
         )
 
 
@@ -92,7 +104,8 @@ def prepare(request: Request, notify: Notify) -> Job[FineTuning]:
     else:
         sources = map(samples.damaging, (pictures, held_back), [_mix(request, base)] * 2)
         kind = f"clean images, with {request.damage} damage"
-        kind += " of σ {:g}–{:g}".format(*request.sigma) * (request.damage == "gaussian")
+        if request.damage == "gaussian":
+            kind += " of σ {:g}–{:g}".format(*request.sigma)
     if len(groups) == 1:
         kind = kind.replace("images", "image").replace("pairs", "pair")
     training, checking = sources
@@ -118,6 +131,9 @@ def _base(request: Request) -> Model:
         base = Model(build_network(**UNTRAINED[name]), tasks, name=name)
     else:
         found = load_model(name)
+        if not found.record.can_be_tuned:
+            kind = "a model for RAW sensors" if found.record.raw_only else "not one of Grainless's networks"
+            raise GrainlessError(f"{name} is {kind}, and cannot be fine-tuned. Start from another model.")
         if request.noisy and request.clean:  # pairs do not say what their damage is
             tasks = [task for task in found.tasks if task != "upscale"] or tasks
         base = copy.deepcopy(found)
@@ -134,7 +150,7 @@ def _mix(request: Request, base: Model) -> Mix:
         return gaussian_mix(*request.sigma)
     if request.damage == "shrink":
         return upscaling_mix({base.network.working_scale(scale) for scale in SCALES})
-    return MIXES[{"camera": "camera", "jpeg": "deblock"}[request.damage]]
+    return MIXES[{"camera": "camera", "jpeg": "deblock", "blur": "sharpen"}[request.damage]]
 
 
 def _neighbour_correlation(pictures: list[Pixels]) -> float:

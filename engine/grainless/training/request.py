@@ -11,10 +11,16 @@ from grainless.core.settings import MAX_NOISE
 from grainless.core.steps import Step
 from grainless.files.originals import Originals
 from grainless.files.paths import status_of
-from grainless.models.catalog import find_model
+from grainless.models.catalog import bundled_name, find_model
 
-DAMAGES = {"camera": "denoise", "gaussian": "denoise", "jpeg": "deblock", "shrink": "upscale"}
-"""What can be done to clean images, and the task that undoes it."""
+DAMAGES = {
+    "camera": Step.DENOISE,
+    "gaussian": Step.DENOISE,
+    "jpeg": Step.DEBLOCK,
+    "blur": Step.SHARPEN,
+    "shrink": Step.UPSCALE,
+}
+"""What can be done to clean images, and the step that undoes it."""
 UNTRAINED: dict[str, dict[str, Any]] = {
     "new": {"family": "multiscale"},
     "new-dncnn": {"family": "dncnn", "channels": 1, "depth": 17},
@@ -31,7 +37,7 @@ class Request:
     clean: Path | None = None
     noisy: Path | None = None
     base: str | None = None
-    """A model's name or file, or one of `UNTRAINED`. None is the default model of the task."""
+    """A model's name or file, or one of `UNTRAINED`. None is the bundled model for the damage."""
     minutes: float = 10
     damage: str = "camera"
     sigma: tuple[float, float] = (0, 55)
@@ -64,11 +70,11 @@ class Request:
 
     @property
     def task(self) -> str:
-        return DAMAGES[self.damage]
+        return DAMAGES[self.damage].value
 
     @property
     def base_name(self) -> str:
-        return self.base or Step.named(self.task).default_model
+        return self.base or model_for(self.damage)
 
     @property
     def checkpoint(self) -> Path:
@@ -108,6 +114,11 @@ class Request:
             options["sigma"] = "{:g}-{:g}".format(*self.sigma)
         words = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
         return ["grainless", "train", *words, "-o", str(self.output)]
+
+
+def model_for(damage: str) -> str:
+    """The bundled model that undoes `damage`."""
+    return bundled_name("gaussian" if damage == "gaussian" else DAMAGES[damage].default_model)
 
 
 def checkpoint_for(output: Path) -> Path:

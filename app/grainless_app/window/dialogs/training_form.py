@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit,
 
 from grainless.core.errors import GrainlessError
 from grainless.core.settings import MAX_NOISE
-from grainless.core.steps import Step
-from grainless.models.catalog import SPECIALISTS, list_models, place_for
-from grainless.training.request import DAMAGES, PATCH_STEP, SMALLEST_PATCH, UNTRAINED, Request
+from grainless.models.catalog import list_models, place_for
+from grainless.training.request import DAMAGES, PATCH_STEP, SMALLEST_PATCH, UNTRAINED, Request, model_for
 from grainless_app.window.inputs import Choice, FolderField
 from grainless_app.window.widgets import combo, fill, having, label, row
 
@@ -27,7 +26,7 @@ _CASES = {
     ),
 }
 _DAMAGES = dict(
-    zip(DAMAGES, ("Camera noise", "Gaussian noise", "JPEG compression", "Shrinking"), strict=True)
+    zip(DAMAGES, ("Camera noise", "Gaussian noise", "JPEG compression", "Blur", "Shrinking"), strict=True)
 )
 _UNTRAINED = dict(
     zip(UNTRAINED, ("Nothing: the fast network", "Nothing: grey DnCNN", "Nothing: colour DnCNN"), strict=True)
@@ -82,7 +81,7 @@ class TrainingForm(QWidget):
             self._form.addRow(name, field)
             field.setAccessibleName(field.accessibleName() or name)
         self.case.chosen.connect(self._choose_case)
-        self.damage.activated.connect(lambda: self.refresh(Step.named(DAMAGES[self._damage()]).default_model))
+        self.damage.activated.connect(lambda: self.refresh(model_for(self._damage())))
         self.advanced.toggled.connect(lambda: self.refresh())
         self._choose_case("clean")
 
@@ -108,10 +107,10 @@ class TrainingForm(QWidget):
 
     def refresh(self, base: str | None = None) -> None:
         """Show the rows that apply, and the models that there are."""
-        names = {
-            entry.name: entry.name for entry in list_models() if entry.tasks and entry.name != SPECIALISTS
-        }
-        fill(self.base, names | _UNTRAINED, base or self.base.currentData())
+        entries = list_models()
+        titles = {entry.name: entry.title for entry in entries if entry.can_be_tuned}
+        fill(self.base, titles | _UNTRAINED, base or self.base.currentData())
+        names = {entry.name for entry in entries}
         if not self.name.isModified():
             offers = chain(["my-model"], (f"my-model-{number}" for number in count(2)))
             self.name.setText(next(offer for offer in offers if offer not in names))
@@ -131,4 +130,4 @@ class TrainingForm(QWidget):
     def _choose_case(self, case: str) -> None:
         self._case = case
         self.case.select(case)
-        self.refresh(Step.named(DAMAGES[self._damage()]).default_model)
+        self.refresh(model_for(self._damage()))
