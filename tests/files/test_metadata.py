@@ -98,6 +98,11 @@ def test_resolution_alone_is_kept(tmp_path, command, suffix):
     assert open_photo(tmp_path / f"b{suffix}").pages[0].metadata.dpi == pytest.approx((300, 300))
 
 
+def test_a_resolution_with_no_unit_stays_in_inches(tmp_path, restore):
+    source = write(tmp_path / "a.tif", scene(16, 16), x_resolution=300, y_resolution=300)
+    assert open_photo(restore(source, "--strength", 0)).pages[0].metadata.dpi == (300, 300)
+
+
 def test_the_record_names_the_model_but_not_its_folder(tmp_path, command):
     command(
         "restore",

@@ -90,6 +90,12 @@ def test_planar_tiles_open(tmp_path):
     assert (open_photo(source).pages[0].picture.pixels == CLEAN[:16, :16]).all()
 
 
+@pytest.mark.parametrize("space", ["labs", "lab"])
+def test_deep_lab_opens_as_srgb(tmp_path, space):
+    image_of(CLEAN).colourspace(space).write_to_file(tmp_path / "a.tif")
+    assert psnr(open_photo(tmp_path / "a.tif").pages[0].picture.pixels / 257, CLEAN) > 40
+
+
 def test_lab_opens_as_srgb(tmp_path):
     Image.fromarray(CLEAN).convert("LAB").save(tmp_path / "a.tif")
     assert psnr(open_photo(tmp_path / "a.tif").pages[0].picture.pixels, CLEAN) > 30

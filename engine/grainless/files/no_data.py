@@ -50,4 +50,5 @@ def _mirrored(is_missing: NDArray[np.bool_]) -> NDArray[np.intp]:
     known, places = np.flatnonzero(~is_missing), np.arange(len(is_missing))
     nearest = np.searchsorted((known[1:] + known[:-1]) / 2, places)
     rank = (nearest - (places - known[nearest])) % (2 * len(known))
-    return np.take(known, np.minimum(rank, 2 * len(known) - 1 - rank))
+    sources: NDArray[np.intp] = known[np.minimum(rank, 2 * len(known) - 1 - rank)]
+    return sources

@@ -201,6 +201,7 @@ def _page(image: _Image, pixels: Pixels, metadata: Metadata, layout: Layout) -> 
         pixels, bits = _from_palette(pixels, page.colormap), 8
     elif page.photometric == PHOTOMETRIC.CIELAB:
         pixels, metadata = _from_lab(pixels), replace(metadata, icc=None)
+        bits = 8 * pixels.itemsize
     else:
         if page.photometric == PHOTOMETRIC.MINISWHITE and layout.photometric is None:
             pixels = np.concatenate([_inverted(pixels[..., :1], bits), pixels[..., 1:]], 2)
@@ -248,9 +249,13 @@ def _from_palette(indices: Pixels, palette: Pixels) -> Pixels:
 
 
 def _from_lab(stored: Pixels) -> Pixels:
-    """sRGB of the same depth, from an unsigned L, a signed a and b, and any alpha."""
-    white = white_of(stored.dtype)
-    colours = stored[..., 1:3].view(f"i{stored.itemsize}") * np.float32(256 / (white + 1))
-    lab = np.dstack([stored[..., 0] * np.float32(100 / white), colours])
-    converted = image_of(lab, "lab").colourspace("srgb" if white == 255 else "rgb16")
-    return np.dstack([pixels_of(converted), stored[..., 3:]])
+    """8- or 16-bit sRGB, from L, a signed a and b, and any alpha. Floats hold L, a and b as they are."""
+    if stored.dtype.kind == "i":  # L is unsigned, whatever the file says
+        stored = stored.view(f"u{stored.itemsize}")
+    white, lab = white_of(stored.dtype), stored[..., :3].astype(np.float32)
+    if stored.dtype.kind != "f":
+        lab[..., 0] *= 100 / white
+        lab[..., 1:] = stored[..., 1:3].view(f"i{stored.itemsize}") / 256 ** (stored.itemsize - 1)
+    colours = pixels_of(image_of(lab, "lab").colourspace("srgb" if stored.itemsize == 1 else "rgb16"))
+    alpha = stored[..., 3:] * (white_of(colours.dtype) / white)
+    return np.dstack([colours, alpha.astype(colours.dtype)])

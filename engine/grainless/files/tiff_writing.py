@@ -13,7 +13,7 @@ from grainless.core.errors import GrainlessError
 from grainless.core.planes import Pixels, white_of
 from grainless.files import tiff_tags as tags
 from grainless.files.directories import BYTE, DOUBLE, LONG, SHORT, UNDEFINED, Directory, Reader, append_chain
-from grainless.files.exif import put_resolution
+from grainless.files.exif import RESOLUTION_UNIT, X_RESOLUTION, put_resolution
 from grainless.files.no_data import mark_no_data
 from grainless.files.photo import Page
 from grainless.files.photoshop import resource_bytes
@@ -111,6 +111,8 @@ def _describe(directory: Directory, page: Page) -> None:
     picture, metadata, layout = page.picture, page.metadata, page.layout
     directory.fields.pop(_FILLER, None)
     if metadata.exif:
+        if X_RESOLUTION in metadata.exif.main.fields:  # with no unit of its own, it is in inches
+            del directory.fields[RESOLUTION_UNIT]
         directory.fields |= metadata.exif.main.fields
         directory.children = metadata.exif.main.children
     elif metadata.dpi:
