@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from grainless.backends.fast import integers
 from grainless.backends.fast.code import POINTER
 from grainless.backends.fast.compiler import Processor, compiled_function
-from grainless.backends.fast.layers import Compiled, FastConv
+from grainless.backends.fast.layers import Compiled, FastConv, FastShuffle
 from grainless.backends.fast.rewriting import rewrite
 from grainless.backends.fast.tracing import noting_calls
 from grainless.networks import MultiScale
@@ -66,6 +66,19 @@ def test_the_fast_convolution_agrees_with_torch(compiled, widths, outputs, size,
     expected = functional.prelu(conv(torch.cat(pieces, 1)) + (plus if adds else 0), slopes)
     fast = FastConv(compiled, conv.weight, conv.bias, slopes, replicate)
     assert torch.allclose(fast(pieces, plus), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("compiled", PROCESSORS[:3])
+@pytest.mark.parametrize(("channels", "factor"), [(3, 2), (1, 3), (3, 4), (32, 2)])
+@given(size=SIZES, count=st.integers(1, 2), spare=st.integers(0, 4), cropped=st.integers(0, 1))
+def test_the_fast_shuffles_agree_with_torch(compiled, channels, factor, size, count, spare, cropped):
+    depth = channels * factor**2
+    small = torch.rand(count, size[0], size[1] + cropped, depth + spare)[:, :, : size[1], :depth].movedim(
+        3, 1
+    )
+    large = FastShuffle(compiled, factor, enlarges=True)(small)
+    assert torch.equal(large, torch.pixel_shuffle(small, factor))
+    assert torch.equal(FastShuffle(compiled, factor, enlarges=False)(large), small)
 
 
 EXTREMES = {

@@ -43,3 +43,9 @@ class Double(nn.ConvTranspose2d):
 
     def forward(self, input: Tensor, plus: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(input).add_(plus)
+
+
+class Shuffle(nn.PixelShuffle):
+    def forward(self, input: Tensor) -> Tensor:
+        # Planes shuffle faster than interleaved channels, and without asking /proc about the processor.
+        return super().forward(input.contiguous())

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from grainless.networks.base import Network
-from grainless.networks.layers import Conv, Double, Halve
+from grainless.networks.layers import Conv, Double, Halve, Shuffle
 
 _LEVEL_OFFSET = 0.02  # keeps edges from growing without bound as the level nears zero
 
@@ -64,6 +63,7 @@ class MultiScale(Network):
         self.decoders = nn.ModuleList(_stage(*stage) for stage in stages[:-1])
         self.tail = Conv(widths[0], 12)
         self.tail.weight.data *= 0.1
+        self.unshuffle, self.shuffle = nn.PixelUnshuffle(2), Shuffle(2)
 
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
         level, device = level.view(-1, 1, 1, 1), damaged.device.type
@@ -78,8 +78,8 @@ class MultiScale(Network):
         features = self.bottom(features)
         for up, decoder in zip(self.ups[::-1], self.decoders[::-1], strict=True):
             features = decoder(up(features, plus=skips.pop()))
-        # Planes shuffle faster than interleaved channels do, and without asking /proc about the processor.
-        return functional.pixel_shuffle((self.tail(features) * level).contiguous(), 2)
+        residual: Tensor = self.shuffle(self.tail(features)) * level
+        return residual
 
     def working_scale(self, scale: int) -> int:
         # At ×3 the original pixels fall differently in each 2×2 cell, and it never learns where they are.
@@ -87,7 +87,7 @@ class MultiScale(Network):
 
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
         """The head's planes are all linear in the 12 values of a 2×2 cell, so one product makes them."""
-        cells = functional.pixel_unshuffle(damaged.contiguous(memory_format=torch.channels_last), 2)
+        cells = self.unshuffle(damaged.contiguous(memory_format=torch.channels_last))
         level, each = level[..., 0], torch.eye(12).to(cells).expand(len(level), 12, 12)
         colour = each.unflatten(2, (3, 4)).sum(3) / 2
         mix = torch.cat([each / (level + _LEVEL_OFFSET), colour, 0 * colour[..., :1]], 2)

@@ -1,8 +1,8 @@
 """Layers for inference, in place of torch's. Each runs on the calling thread alone."""
 
 import ctypes
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 
 import torch
 from torch import Tensor, nn
@@ -10,9 +10,11 @@ from torch.nn import functional
 
 from grainless.backends.fast.buffers import empty
 from grainless.backends.fast.product import Vectors
+from grainless.backends.fast.shuffle import compile_shuffle
 from grainless.backends.fast.stride import Stride
 from grainless.backends.fast.winograd import Winograd
 
+_MOST_SHUFFLED = 64  # channels, which is enough for a picture
 _LEAST_FOR_INTEGERS = 32  # inputs. With fewer there is little to gain, and they are often the picture itself.
 
 
@@ -30,6 +32,10 @@ class Compiled(Vectors):
     @cached_property
     def stride(self) -> Stride:
         return Stride(self)
+
+    @cached_property
+    def shuffle(self) -> Callable[[int, int, bool], Callable[..., None]]:
+        return cache(partial(compile_shuffle, self.processor))
 
 
 def _checked(planes: Tensor, *shape: int) -> Tensor:
@@ -164,3 +170,30 @@ class FastDouble(nn.Module):
                 *(count * height, width, 1, self._inputs, pair, 2 * width * pair, self._block, adds),
             )
         return result if adds or plus is None else result + plus
+
+
+class FastShuffle(nn.Module):
+    """`pixel_shuffle`, or unless it `enlarges`, `pixel_unshuffle`."""
+
+    def __init__(self, compiled: Compiled, factor: int, enlarges: bool) -> None:
+        super().__init__()
+        self._compiled, self._factor, self._enlarges = compiled, factor, enlarges
+
+    def forward(self, input: Tensor) -> Tensor:
+        factor, depth = self._factor, input.shape[1] * (1 if self._enlarges else self._factor**2)
+        source = input.movedim(1, -1)
+        if input.ndim != 4 or input.dtype != torch.float32 or source.stride(3) != 1 or depth > _MOST_SHUFFLED:
+            return (torch.pixel_shuffle if self._enlarges else torch.pixel_unshuffle)(input, factor)
+        count, height, width, channels = source.shape
+        if self._enlarges:
+            step = source.stride(2)  # a convolution pads its channels, which need not be copied out
+            is_packed = source.stride()[:2] == (height * width * step, width * step)
+            small = source if is_packed else source.contiguous()
+            shape = count, height * factor, width * factor, channels // factor**2
+            large = result = empty(source.numel()).view(shape)
+        else:
+            large = source.contiguous()
+            small = result = empty(source.numel()).view(count, height // factor, width // factor, depth)
+        run = self._compiled.shuffle(large.shape[3], factor, self._enlarges)
+        run(*_pointers(large, small), count * small.shape[1], small.shape[2], small.stride(2))
+        return result.permute(0, 3, 1, 2)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, fx, nn
 from torch.nn import functional
 
-from grainless.backends.fast.layers import Compiled, FastConv, FastDouble, FastHalve
+from grainless.backends.fast.layers import Compiled, FastConv, FastDouble, FastHalve, FastShuffle
 from grainless.backends.fast.tracing import Call, Trace, trace
 
 _MOST_WEIGHTS = 9 * 384 * 384  # in a kernel. Winograd's form of it takes four times the memory.
@@ -31,6 +31,7 @@ _PARAMETERS: dict[Any, tuple[str, ...]] = {
     functional.leaky_relu: ("input", "negative_slope", "inplace"),
     torch.prelu: ("input", "weight"),
 }
+_REPLACEABLE = (nn.Conv2d, nn.ConvTranspose2d, nn.PixelShuffle, nn.PixelUnshuffle)
 _RELUS = (functional.relu, torch.relu, torch.relu_, "relu", "relu_")
 
 
@@ -40,7 +41,7 @@ def rewrite(
     """In place. A module that cannot be traced whole has its parts rewritten, down to single layers."""
     if "forward" in vars(module):  # it is a part of two others, and has been done
         return
-    if not any(isinstance(part, nn.Conv2d | nn.ConvTranspose2d) for part in module.modules()):
+    if not any(isinstance(part, _REPLACEABLE) for part in module.modules()):
         return
     call = calls.get(module)
     recorded = trace(module, call) if call else None
@@ -48,10 +49,10 @@ def rewrite(
         for part in module.children():
             rewrite(part, calls, compiled, integers)
         return
-    convolutions = [
-        node for node in recorded.graph.nodes if node.target in (torch.conv2d, torch.conv_transpose2d)
+    replaced = [
+        _replace_shuffle(recorded, node, compiled) or _replace_convolution(recorded, node, compiled, integers)
+        for node in list(recorded.graph.nodes)
     ]
-    replaced = [_replace(recorded, node, compiled, integers) for node in convolutions]
     if any(replaced):
         vars(module)["forward"] = recorded.as_function()
 
@@ -68,8 +69,24 @@ def _is(value: Any, number: int) -> bool:
     return all(each == number for each in (value if isinstance(value, tuple | list) else [value]))
 
 
-def _replace(recorded: Trace, node: fx.Node, compiled: Compiled, integers: bool) -> bool:
-    """Replace a convolution, if there is a fast layer for it."""
+def _replace_shuffle(recorded: Trace, node: fx.Node, compiled: Compiled) -> bool:
+    if node.target not in (torch.pixel_shuffle, torch.pixel_unshuffle) or node.kwargs:
+        return False
+    source, factor = node.args
+    if not (isinstance(source, fx.Node) and isinstance(factor, int)):
+        return False
+    is_copied = source.target == "contiguous" and len(source.users) == 1
+    layer = FastShuffle(compiled, factor, node.target is torch.pixel_shuffle)
+    _substitute(
+        recorded, [source, node] if is_copied else [node], layer, source.args[:1] if is_copied else (source,)
+    )
+    return True
+
+
+def _replace_convolution(recorded: Trace, node: fx.Node, compiled: Compiled, integers: bool) -> bool:
+    """Whether there was a fast layer for it."""
+    if node.target not in (torch.conv2d, torch.conv_transpose2d):
+        return False
     given = _arguments(node, node.target)
     kernel, bias = recorded.constant(given["weight"]), recorded.constant(given.get("bias"))
     is_plain = _is(given.get("dilation", 1), 1) and given.get("groups", 1) == 1
