@@ -9,7 +9,7 @@ import pytest
 import pyvips
 from PIL import Image, ImageOps
 
-from grainless.files.directories import ASCII, BYTE, LONG, SHORT, Directory, append_chain, header
+from grainless.files.directories import ASCII, LONG, SHORT, Directory, append_chain, header
 from grainless.files.opening import open_photo
 from grainless.files.vips import image_of
 from scenes import noisy, psnr, read, scene, write
@@ -209,26 +209,6 @@ def test_formats_that_are_only_read_get_a_lossless_one(tmp_path, restore):
     assert (read(restore(write(tmp_path / "b.bmp", CLEAN), "--strength", 0)) == CLEAN).all()
 
 
-@pytest.mark.parametrize("suffix", [".dng", ".tif"])
-def test_raw_is_developed_to_16_bits(tmp_path, restore, suffix):
-    mosaic = np.tile(np.linspace(100, 3000, 64), (48, 1)).astype("<u2")
-    tags = {
-        258: 16,
-        262: 32803,
-        271: (ASCII, b"Maker\0"),
-        272: (ASCII, b"Camera\0"),
-        33421: [2, 2],
-        50717: 4095,
-    }
-    tags |= {33422: (BYTE, b"\0\1\1\2"), 50706: (BYTE, b"\1\4\0\0")}
-    result = restore(raw_tiff(tmp_path / f"a{suffix}", mosaic.tobytes(), 64, 48, tags))
-    pixels = decoded(result)
-    assert (result.suffix, pixels.dtype, pixels.shape) == (".tif", np.uint16, (48, 64, 3))
-    assert pixels[:, 5].mean() < pixels[:, 30].mean() < pixels[:, 55].mean()
-    with Image.open(result) as image:
-        assert image.getexif()[272] == "Camera" and 50706 not in image.getexif() and image.info["icc_profile"]
-
-
 def test_the_contents_decide_the_format_not_the_name(tmp_path, restore):
     source = write(tmp_path / "café [фото] 写真.PNG", CLEAN, format="JPEG")
     assert restore(source).name == "café [фото] 写真.jpg"
@@ -261,7 +241,7 @@ def test_every_public_sample_goes_through(data, tmp_path, command):
     for name, facts in json.loads((data / "files/made/expected.json").read_bytes()).items():
         result = tmp_path / "made" / name
         if not result.exists():
-            result = result.with_suffix({"JPEG": ".jpg", "DNG": ".tif"}.get(facts["format"], ".png"))
+            result = result.with_suffix({"JPEG": ".jpg"}.get(facts["format"], ".png"))
         pages = open_photo(result).pages
         assert pages[0].picture.pixels.shape == (facts["height"], facts["width"], facts["channels"]), name
         assert len(pages) == facts["pages"] and pages[0].bits >= facts["bit_depth"], name

@@ -1,4 +1,4 @@
-"""Colour filter patterns, and a linear demosaic that serves any of them."""
+"""Colour filter patterns, and demosaicing them with no network."""
 
 from functools import lru_cache
 from typing import Any
@@ -16,10 +16,10 @@ XTRANS: Pattern = tuple(
     tuple("RGB".index(colour) for colour in row)
     for row in ("GGRGGB", "GGBGGR", "BRGRBG", "GGBGGR", "GGRGGB", "RBGBRG")
 )
-REACH = 4
-"""How far from a pixel `demosaic` reads."""
+REACH = 6
+"""How far from a pixel a demosaic reads, at most."""
 
-_COLOUR_RADIUS = REACH - 1
+_COLOUR_RADIUS = 3
 _LENT_DETAIL = 0.7  # the share of a red or blue sample's fine detail that is taken for brightness
 
 
@@ -56,7 +56,8 @@ def site_masks(pattern: Pattern, height: int, width: int) -> Planes:
 def demosaic(mosaic: Planes, pattern: Pattern, gains: Planes) -> Planes:
     """From ...×1×H×W to ...×3×H×W, times each colour's white balance gain.
 
-    It interpolates green, then smooth differences from green, and keeps every sample as it is.
+    It is linear and serves any pattern. It interpolates green, then smooth differences from green, and
+    keeps every sample as it is.
     """
     *_, height, width = mosaic.shape
     weights = _weights(pattern, height, width)
@@ -73,15 +74,54 @@ def demosaic(mosaic: Planes, pattern: Pattern, gains: Planes) -> Planes:
     return np.concatenate([differences[..., :1, :, :], green, differences[..., 1:, :, :]], -3)
 
 
+def demosaic_along_edges(mosaic: Planes, pattern: Pattern, gains: Planes) -> Planes:
+    """As `demosaic`, for one Bayer mosaic. It is not linear, and leaves less false colour.
+
+    Green is interpolated across and down as Hamilton and Adams do, and the steadier of the two prevails.
+    """
+    _, height, width = mosaic.shape
+    mosaic = np.pad(mosaic[0] * tiled(gains.ravel()[np.array(pattern)], height, width), REACH, "reflect")
+    down, unrest_down = _differences_down(mosaic)
+    across, unrest_across = (plane.T for plane in _differences_down(mosaic.T))
+    # They have lost four pixels a side, which leaves the pattern's phase as it was.
+    to_green = down + (across - down) * (unrest_down / (unrest_down + unrest_across))
+    planes = np.empty((3, height, width), np.float32)
+    differences = {}
+    for (row, column), colour in np.ndenumerate(pattern):
+        sites = np.s_[row::2, column::2]
+        if colour == 1:
+            to_green[sites] = 0
+        else:
+            differences[colour] = np.zeros_like(to_green)
+            differences[colour][sites] = to_green[sites]
+    planes[1] = mosaic[REACH:-REACH, REACH:-REACH] + to_green[2:-2, 2:-2]
+    for colour, sparse in differences.items():
+        planes[colour] = planes[1] - _inner_sums(sparse[1:-1, 1:-1], 1) / 4
+    return planes
+
+
+def _differences_down(mosaic: Planes) -> tuple[Planes, Planes]:
+    """How far the other colour of each column lies above each sample, and how unsteady that is."""
+    columns = mosaic[:, 3:-3]
+    differences = (columns[1:-3] + columns[3:-1] - columns[2:-2] - (columns[:-4] + columns[4:]) / 2) / 2
+    unrest = _inner_sums(abs(differences[2:] - differences[:-2]), 1)
+    return differences[2:-2, 1:-1], unrest * unrest + 1e-12
+
+
 def binomial_sums(planes: Planes, radius: int) -> Planes:
     """Weighted sums around each pixel, with nothing beyond the edges."""
     *rest, height, width = planes.shape
     sums = np.zeros((*rest, height + 2 * radius, width + 2 * radius), np.float32)
     sums[..., radius:-radius, radius:-radius] = planes
+    return _inner_sums(sums, radius)
+
+
+def _inner_sums(planes: Planes, radius: int) -> Planes:
+    """Of the pixels that are `radius` or more from the edges."""
     for _ in range(2 * radius):
-        sums = sums[..., 1:, :] + sums[..., :-1, :]
-        sums = sums[..., 1:] + sums[..., :-1]
-    return sums
+        planes = planes[..., 1:, :] + planes[..., :-1, :]
+        planes = planes[..., 1:] + planes[..., :-1]
+    return planes
 
 
 def _weights(pattern: Pattern, height: int, width: int) -> Planes:

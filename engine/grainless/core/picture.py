@@ -2,22 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
 from grainless.core.errors import GrainlessError
 from grainless.core.planes import Pixels, Planes, white_of
+from grainless.core.sensor import Sensor
 from grainless.core.tiles import Rect
 
 _SAMPLED_SIDE = 256
-
-
-class Sensor(Protocol):
-    """What a RAW picture knows beyond its plainly demosaiced pixels."""
-
-    def develop(self, pixels: Pixels) -> Pixels:
-        """Any pixels on the picture's scale, each by itself, as float32 from 0 to 1 for viewing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +28,7 @@ class Picture:
     no_data: float | None = None
     """The value, which may be NaN, that marks a pixel as lying outside the picture."""
     sensor: Sensor | None = None
+    """If it is RAW. Its pixels are then the sensor's counts, plainly demosaiced."""
 
     @classmethod
     def from_array(cls, pixels: Pixels) -> "Picture":

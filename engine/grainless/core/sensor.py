@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from grainless.core.mosaics import REACH, Pattern, demosaic, shifted
+from grainless.core.mosaics import BAYER, REACH, Pattern, demosaic, demosaic_along_edges, shifted
 from grainless.core.planes import Pixels, Planes
 from grainless.core.tiles import Rect
 
@@ -25,6 +25,12 @@ def to_counts(light: Planes) -> Planes:
     counts: Planes = light * (WHITE - BLACK)
     counts += BLACK
     return counts
+
+
+def rounded_counts(light: Planes) -> Pixels:
+    counts = to_counts(light)
+    counts += 0.5
+    return counts.clip(0, WHITE, out=counts).astype(np.uint16)
 
 
 def to_light(counts: Pixels) -> Planes:
@@ -67,7 +73,7 @@ class Sensor:
         read = area.grown(REACH) & self.area
         light, gains = self.light(read), np.array(self.balance, np.float32)[:, None, None]
         if pattern := self.pattern_at(read):
-            light = demosaic(light, pattern, gains)
+            light = (demosaic_along_edges if len(pattern) == len(BAYER) else demosaic)(light, pattern, gains)
             light /= gains
         return self.counts(light[:, *area.inside(read).slices], area)
 
@@ -77,11 +83,11 @@ class Sensor:
             _, rows, columns = self.shading.shape
             down = _interpolation(area.top, area.bottom, self.area.height, rows)
             across = _interpolation(area.left, area.right, self.area.width, columns)
-            light = light * (down @ self.shading @ across.T)
+            light = light * np.maximum(down @ self.shading @ across.T, light >= 1)  # clipped stays clipped
         counts = to_counts(light)
         return counts.clip(0, WHITE, out=counts)
 
-    def develop(self, pixels: Pixels, stops: float = 0.0) -> Planes:
+    def develop(self, pixels: Pixels) -> Planes:
         """From H×W×C counts to H×W×C developed colour, from 0 to 1. Each pixel is on its own."""
         light = to_light(pixels.transpose(2, 0, 1))
         balance = np.array(self.balance, np.float32) / min(self.balance)
@@ -90,10 +96,15 @@ class Sensor:
         light *= balance[:, None, None]
         if clipping.any():
             light += (light.max(0) - light) * clipping**2
-        white = _HEADROOM * 2 ** (self.exposure + stops)
-        curve = _tone_curve(white)
+        curve = _tone_curve(_HEADROOM * 2**self.exposure)
         steps = light.reshape(len(light), -1).T @ (self.matrix.T * np.float32(_CURVE_STEPS))
         return curve.take(steps.astype(np.int32), mode="clip").reshape(pixels.shape)
+
+
+def exposed(developed: Planes, stops: float) -> Planes:
+    """Developed values from 0 to 1, as if they had been developed `stops` brighter. It is for viewing."""
+    usual, wanted = _tone_curve(_HEADROOM), _tone_curve(_HEADROOM * 2**stops)
+    return np.interp(developed, usual, wanted).astype(np.float32)
 
 
 def _interpolation(start: int, stop: int, length: int, nodes: int) -> Planes:

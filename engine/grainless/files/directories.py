@@ -9,7 +9,7 @@ import struct
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, DOUBLE = 1, 2, 3, 4, 5, 7, 12
+BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, SIGNED_RATIONAL, DOUBLE = 1, 2, 3, 4, 5, 7, 10, 12
 EXIF, GPS, INTEROPERABILITY = 34665, 34853, 40965
 
 _CODES = dict(
@@ -51,14 +51,21 @@ class Directory:
 
     def put(self, tag: int, type: int, *values: float) -> None:
         layout = struct.Struct(self.order + _CODES[type])
-        if type == RATIONAL:
+        if type in (RATIONAL, SIGNED_RATIONAL):
             fractions = (
-                Fraction(value).limit_denominator(max(1, int(2**31 / (1 + value)))) for value in values
+                Fraction(value).limit_denominator(max(1, int(2**31 / (1 + abs(value))))) for value in values
             )
             data = b"".join(layout.pack(min(f.numerator, 2**32 - 1), f.denominator) for f in fractions)
         else:
             data = b"".join(map(layout.pack, values))
         self.fields[tag] = Field(type, len(values), data)
+
+    def copy(self, tag: int, source: "Directory") -> None:
+        """Take a field from a directory of either byte order."""
+        found = source.fields[tag]
+        values = struct.iter_unpack(source.order + _CODES[found.type], found.data)
+        data = b"".join(struct.pack(self.order + _CODES[found.type], *value) for value in values)
+        self.fields[tag] = Field(found.type, found.count, data)
 
     def put_bytes(self, tag: int, type: int, data: bytes) -> None:
         size = struct.calcsize("<" + _CODES[type])

@@ -17,6 +17,10 @@ _TYPES: dict[int, type[np.uint8 | np.uint16]] = {8: np.uint8, 16: np.uint16}
 
 def fit_pixels(page: Page, format_name: str, export: ExportOptions, lost: list[str]) -> Page:
     format = FORMATS[format_name]
+    if format_name == "dng":
+        if export.longest_side or export.bits == 8:
+            raise GrainlessError("A DNG keeps the sensor's size and has 16 bits. Choose another format.")
+        return page
     if export.longest_side:
         page = _shrunk(page, export.longest_side)
     if max(page.picture.height, page.picture.width) > format.longest_side:

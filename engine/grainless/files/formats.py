@@ -65,7 +65,7 @@ KINDS = {
     "bmp": Format("BMP", (".bmp",), rb"BM", "png"),
     "gif": Format("GIF", (".gif",), rb"GIF8[79]a", "png"),
     "raw": Format(
-        "camera RAW", RAW_SUFFIXES, rb"IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II\x1a\0|....ftypcrx ", "tiff"
+        "camera RAW", RAW_SUFFIXES, rb"IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II\x1a\0|....ftypcrx ", "dng"
     ),
 }
 """Every format that opens."""

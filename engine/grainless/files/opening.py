@@ -24,7 +24,7 @@ _READERS = {
     "jxl": "jpeg_xl:read_jpeg_xl",
     "bmp": "bmp:read_bmp",
     "gif": "gif:read_gif",
-    "raw": "raw:read_raw",
+    "raw": "raw.reading:read_raw",
 }
 
 

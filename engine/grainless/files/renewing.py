@@ -48,7 +48,8 @@ def _exif(
         exif = Exif(Directory("<"), bytes(header("<")))
     if exif is None:
         return None
-    exif = exif.renewed(page.placement, dpi)
+    if format_name != "dng":  # which lies as its original did
+        exif = exif.renewed(page.placement, dpi)
     if format_name == "tiff":
         _renew_scientific_tags(exif.main, page, keep_location, lost)
     else:
@@ -104,7 +105,8 @@ def _xmp(
     def packet(original: bytes | None) -> bytes:
         xmp = Xmp(original)
         if original:
-            xmp.renew(page.placement, dpi)
+            if format_name != "dng":
+                xmp.renew(page.placement, dpi)
             xmp.point_to(photo.trailer.gain_map_bytes, bool(photo.trailer.appended))
             if not keep_location:
                 xmp.remove_location()

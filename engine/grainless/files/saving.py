@@ -12,6 +12,7 @@ from grainless.files.fitting import fit_pixels
 from grainless.files.formats import FORMATS
 from grainless.files.originals import Originals
 from grainless.files.photo import Photo
+from grainless.files.raw.developing import for_8_bits
 from grainless.files.renewing import renew_metadata
 from grainless.files.targets import check_target
 from grainless.files.trailers import Trailer, renewed_trailer
@@ -35,7 +36,7 @@ def save_photo(
     with about(path), _encoding():
         if format == "dng" and photo.kind != "raw":
             raise GrainlessError("Only a RAW photo can be saved as DNG. Save this one as TIFF.")
-        data = _encode(_fitted(photo, format, export, lost), format, export.quality)
+        data = _encode(_fitted(photo, format, export, lost), format, export)
     check_target(path, originals, overwrite)  # again, as encoding takes a while
     write_atomically(path, data)
     return f"{path} is saved without {', '.join(dict.fromkeys(lost))}." if lost else None
@@ -46,6 +47,8 @@ def _fitted(photo: Photo, format: str, export: ExportOptions, lost: list[str]) -
     pages = photo.pages if FORMATS[format].pages or keeps_trailer else photo.pages[:1]
     if len(pages) < len(photo.pages):
         lost.append("every page but the first")
+    if photo.kind == "raw" and format != "dng" and min(export.bits or 16, FORMATS[format].bits) == 8:
+        pages = tuple(map(for_8_bits, pages))
     fitted = [fit_pixels(page, format, export, lost) for page in pages]
     trailer = Trailer()
     if keeps_trailer:
@@ -56,15 +59,19 @@ def _fitted(photo: Photo, format: str, export: ExportOptions, lost: list[str]) -
     return replace(photo, pages=tuple(renewed))
 
 
-def _encode(photo: Photo, format: str, quality: int | None) -> bytes | bytearray:
+def _encode(photo: Photo, format: str, export: ExportOptions) -> bytes | bytearray:
+    if format == "dng":
+        from grainless.files.raw.dng_writing import encode_dng
+
+        return encode_dng(photo.pages[0], export.keep_location)
     if format == "tiff":
         from grainless.files.tiff_writing import encode_tiff  # tifffile takes a while to load
 
         return encode_tiff(photo.pages)
     if format == "png":
         return png.encode_png(photo.pages[0])
-    is_lossless = photo.lossless and quality is None
-    quality = quality or FORMATS[format].quality
+    is_lossless = photo.lossless and export.quality is None
+    quality = export.quality or FORMATS[format].quality
     assert quality
     if format == "jpeg":
         return jpeg.encode_jpeg(photo, quality)

@@ -1,10 +1,14 @@
 """Choosing the steps that a picture needs."""
 
+from functools import cached_property
+
 from grainless.core.picture import Picture
+from grainless.core.sensor_noise import SensorNoise
 from grainless.core.settings import Settings
 from grainless.core.steps import Step
 from grainless.networks import NoiseEstimator
 from grainless.pipeline.noise_level import measure_noise
+from grainless.pipeline.raw_noise import measure_sensor_noise
 
 
 class Assessment:
@@ -23,6 +27,11 @@ class Assessment:
         if estimator not in self._levels:
             self._levels[estimator] = measure_noise(self.picture, estimator)
         return self._levels[estimator]
+
+    @cached_property
+    def sensor_noise(self) -> SensorNoise:
+        assert self.picture.sensor
+        return measure_sensor_noise(self.picture.sensor)
 
 
 def choose_steps(assessment: Assessment, settings: Settings) -> dict[Step, float]:

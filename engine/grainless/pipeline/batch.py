@@ -11,9 +11,11 @@ from grainless.core.jobs import Job, Notify, as_part
 from grainless.core.masks import Masks
 from grainless.core.settings import Settings
 from grainless.files.fitting import deepened
+from grainless.files.formats import format_named_by
 from grainless.files.opening import open_photo
 from grainless.files.originals import Originals
 from grainless.files.photo import Page, Photo
+from grainless.files.raw.developing import finished, unapplied
 from grainless.files.saving import save_photo
 from grainless.files.targets import Pair, check_target
 from grainless.pipeline.restoration import Restoration, Restored
@@ -96,12 +98,14 @@ def restore_files(
 
 
 def _restore_photo(photo: Photo, order: Order, notify: Notify) -> Job[Photo]:
-    pages = []
+    pages, develop = [], format_named_by(order.pair.target) != "dng"
     for index, page in enumerate(photo.pages):
-        job = Restoration(page.picture, order.settings, notify, order.masks, order.earlier).run()
+        job = Restoration(page.picture, order.settings, notify, order.masks, order.earlier, develop).run()
         pages.append(_restored_page(page, (yield from as_part(job, index, len(photo.pages)))))
-    return replace(photo, pages=tuple(pages))
+    skipped = unapplied(photo.pages[0].picture.sensor) if develop else ()
+    return replace(photo, pages=tuple(pages), unread=photo.unread + skipped)
 
 
 def _restored_page(page: Page, restored: Restored) -> Page:
-    return replace(page.with_picture(restored.picture), description=restored.description)
+    result = replace(page.with_picture(restored.picture), description=restored.description)
+    return finished(result, page.picture.sensor)

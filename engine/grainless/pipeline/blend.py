@@ -7,8 +7,9 @@ from grainless.core.planes import LUMA, Pixels
 from grainless.core.settings import Strengths
 
 
-def weighted(removed: Pixels, strengths: Strengths, span: float) -> Pixels:
-    """`removed` times `span`, with its brightness and its colour each at their own strength."""
+def weighted(removed: Pixels, strengths: Strengths, picture: Picture) -> Pixels:
+    """`removed` on the scale of `picture`, with its brightness and its colour each at their own strength."""
+    span = picture.span
     brightness, colour = strengths
     change = removed.astype(np.float32)
     if brightness == colour or removed.shape[2] < 3:
@@ -16,6 +17,8 @@ def weighted(removed: Pixels, strengths: Strengths, span: float) -> Pixels:
         return change
     matrix = np.eye(removed.shape[2]) * brightness  # black ink is brightness alone
     matrix[:3, :3] = np.eye(3) * colour + LUMA[:, None] * (brightness - colour)
+    if picture.sensor:  # whose grey has equal colours only once it is white-balanced
+        matrix *= np.divide.outer(picture.sensor.balance, picture.sensor.balance)
     return change @ (matrix * span).astype(np.float32)
 
 

@@ -30,7 +30,7 @@ class Layer:
     def removed(self, area: Rect, factor: int, is_masked: bool = True) -> Pixels:
         """What it takes out of `area`, on the scale of its picture."""
         picture = self.stage.picture
-        removed = weighted(self.changes.read(area, factor, picture.colours), self.strengths, picture.span)
+        removed = weighted(self.changes.read(area, factor, picture.colours), self.strengths, picture)
         if is_masked and self.mask and (weights := self.mask.weights(area, factor)) is not None:
             removed *= weights[..., None]
         return removed

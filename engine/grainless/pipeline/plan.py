@@ -17,6 +17,7 @@ from grainless.models.loading import describe_model, load_model
 from grainless.networks import NoiseEstimator
 from grainless.pipeline.automatic import Assessment
 from grainless.pipeline.overview import overview
+from grainless.pipeline.raw_stage import RawStage
 from grainless.pipeline.stages import EnlargingStage, NetworkStage, Stage
 
 RAW_MODEL = "raw"
@@ -58,6 +59,8 @@ def stage_for(
         name = nearest_specialist(noise)
     model = load_model(name)
     runner = Runner(model.network, choose_device(settings.device), notify, result.is_shallow)
+    if entry.raw_only:
+        return RawStage(assessment.picture, model, runner, assessment.sensor_noise, settings)
     needs_filler = model.needs_colour_noise and result.colours == 1
     if step is Step.DENOISE and (model.takes_noise or needs_filler):
         chosen = settings if model.takes_noise else replace(settings, noise=None, noise_offset=0)

@@ -1,0 +1,1 @@
+"""Camera RAW files in, and DNG files out."""
