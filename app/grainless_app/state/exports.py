@@ -158,13 +158,15 @@ def save(
 
 def page_in_srgb(item: Item, index: int, notify: Notify) -> Job[Pixels]:
     """One page of the result, in 8 bits."""
+    from grainless.files.raw.developing import finished
     from grainless.pipeline.restoration import Restoration
 
     assert item.photo
     page = item.photo.pages[index]
     restoration = Restoration(page.picture, item.settings, notify, item.adjustments.masks, item.restoration)
     picture = (yield from restoration.run()).picture
-    return for_display(page, picture, page.as_stored(picture.pixels))
+    page = finished(page.with_picture(picture), page.picture.sensor)
+    return for_display(page, page.as_stored(page.picture.pixels))
 
 
 def _names_for(wanted: Path, taken: set[str]) -> Iterator[Path]:

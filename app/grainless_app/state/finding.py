@@ -7,6 +7,7 @@ from pathlib import Path
 from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Notify
 from grainless.files.folders import search_folder
+from grainless.files.paths import is_folder, real_path
 from grainless_app.state import store
 from grainless_app.state.documents import Document
 
@@ -15,7 +16,7 @@ def documents_among(paths: Sequence[Path], notify: Notify) -> list[Document]:
     """Each with the adjustments that were remembered for it."""
     files, remarks = [], []
     for path in paths:
-        if path.is_dir():
+        if is_folder(path):
             found = search_folder(path)
             files += sorted(found.photos, key=_natural_order)
             remarks += found.remarks
@@ -23,7 +24,7 @@ def documents_among(paths: Sequence[Path], notify: Notify) -> list[Document]:
             files.append(path)
     if not files:
         raise GrainlessError(" ".join([f"There are no photos in {', '.join(map(str, paths))}.", *remarks]))
-    documents = [Document(file.name, file.parent.resolve() / file.name) for file in files]
+    documents = [Document(file.name, real_path(file.parent) / file.name) for file in files]
     try:
         store.recall(documents)
     except GrainlessError as error:

@@ -1,7 +1,7 @@
 """The pictures that can be put on screen, rendered a piece at a time as 8-bit sRGB."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -68,8 +68,7 @@ class Before:
         return True
 
     def render(self, factor: int, area: Rect) -> Pixels:
-        original = self.original
-        return for_display(original.page, original.picture, original.levels[factor][area.slices], self.stops)
+        return for_display(self.original.page, self.original.levels[factor][area.slices], self.stops)
 
 
 @dataclass(frozen=True)
@@ -100,11 +99,9 @@ class After:
         return self.result.restoration.is_ready(area, factor)
 
     def render(self, factor: int, area: Rect) -> Pixels:
-        page, restoration = self.original.page, self.result.restoration
-        pixels = restoration.render(area, factor, self.original.levels)
-        return for_display(
-            page, restoration.result, page.as_stored(pixels) if factor == 1 else pixels, self.stops
-        )
+        page = replace(self.original.page, picture=self.result.restoration.result)
+        pixels = self.result.restoration.render(area, factor, self.original.levels)
+        return for_display(page, page.as_stored(pixels) if factor == 1 else pixels, self.stops)
 
 
 @dataclass(frozen=True)

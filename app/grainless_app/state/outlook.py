@@ -28,7 +28,7 @@ class Outlook:
 
     @property
     def is_raw(self) -> bool:
-        return bool(self.preview and self.preview.photo and self.preview.photo.kind == "raw")
+        return bool(self.preview and self.preview.original and self.preview.original.picture.sensor)
 
     @property
     def noise(self) -> float | None:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grainless.core.jobs import Notify
 from grainless.core.settings import Settings
+from grainless.files.formats import RAW_SUFFIXES
+from grainless.files.paths import reachable
 from grainless.files.photo import Page, Photo
 from grainless_app.state.documents import Adjustments, Document
 from grainless_app.state.pyramid import pyramid_of
@@ -15,6 +18,7 @@ from grainless_app.state.pyramid import pyramid_of
 if TYPE_CHECKING:
     from grainless.pipeline.restoration import Restoration
 
+_PREVIEW_SIDE = 2048
 SPARE_BYTES = 1 << 30
 """For all the pages that are not on screen."""
 
@@ -24,7 +28,8 @@ class Original:
 
     def __init__(self, page: Page) -> None:
         self.page, self.picture = page, page.picture
-        self.area = self.frame = self.picture.area
+        self.area = self.picture.area
+        self.frame = self.picture.sensor.crop if self.picture.sensor else self.area
         self.levels = pyramid_of(self.picture.pixels)
 
 
@@ -80,6 +85,15 @@ class Preview:
         return restoration is not None
 
 
+def camera_preview(path: Path, side: int = _PREVIEW_SIDE) -> Page | None:
+    """The picture that is embedded in a RAW file."""
+    if path.suffix.lower() not in RAW_SUFFIXES or not reachable(path).is_file():
+        return None
+    from grainless.files.raw.preview import embedded_preview
+
+    return embedded_preview(path, side)
+
+
 def read_page(
     document: Document, index: int, photo: Photo | None
 ) -> Generator[Original | None, None, tuple[Photo, Original]]:
@@ -89,7 +103,8 @@ def read_page(
     photo = photo or document.photo
     if photo is None:
         assert document.path
-        yield None
+        embedded = camera_preview(document.path)
+        yield Original(embedded) if embedded else None
         photo = open_photo(document.path)
     yield None
     return photo, Original(photo.pages[index])

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grainless.core.errors import GrainlessError
+from grainless.files.paths import reachable, real_path, status_of
 from grainless.models.catalog import user_folder
 from grainless_app.state.documents import Adjustments, Document
 
@@ -33,8 +34,8 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> "Fingerprint":
-        size = path.stat().st_size
-        with path.open("rb") as file:
+        size = reachable(path).stat().st_size
+        with reachable(path).open("rb") as file:
             head = file.read(_SAMPLED_BYTES)
             file.seek(max(0, size - _SAMPLED_BYTES))
             return cls(size, hashlib.sha256(head).hexdigest(), hashlib.sha256(file.read()).hexdigest())
@@ -57,7 +58,7 @@ def _database() -> Iterator[sqlite3.Connection]:
 
 
 def _key(path: Path) -> bytes:
-    return os.fsencode(os.path.normcase(os.path.realpath(path)))
+    return os.fsencode(os.path.normcase(real_path(path)))
 
 
 def remember(documents: Iterable[Document]) -> None:
@@ -83,7 +84,7 @@ def recall(documents: Sequence[Document]) -> None:
 
 def _find(database: sqlite3.Connection, path: Path) -> tuple[str, str] | None:
     """A photo is known again after it is moved or its metadata is edited, but another of its name is not."""
-    key, size = _key(path), path.stat().st_size
+    key, size = _key(path), reachable(path).stat().st_size
     columns = "SELECT head, tail, adjustments, exported"
     row = database.execute(f"{columns} FROM photos WHERE path = ?", (key,)).fetchone()
     if not (row or database.execute("SELECT 1 FROM photos WHERE size = ?", (size,)).fetchone()):
@@ -93,6 +94,6 @@ def _find(database: sqlite3.Connection, path: Path) -> tuple[str, str] | None:
         return row[2], row[3]
     same = f"{columns}, path FROM photos WHERE size = ? AND head = ? AND tail = ? ORDER BY rowid DESC"
     for _, _, adjustments, exported, earlier in database.execute(same, fingerprint):
-        if not Path(os.fsdecode(earlier)).exists():
+        if status_of(Path(os.fsdecode(earlier))) is None:
             return adjustments, exported
     return None

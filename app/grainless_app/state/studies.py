@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Job
 from grainless.core.picture import Picture
-from grainless.core.planes import Planes, luma
+from grainless.core.planes import Planes, luma, to_planes
 from grainless.core.steps import Step
 from grainless.core.tiles import split
 from grainless.files.photo import Metadata, Page, Photo
@@ -32,7 +32,11 @@ def histogram(result: Result) -> tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
 def _light(picture: Picture) -> Planes:
-    return picture.light(picture.pixels)[:3]
+    return (
+        to_planes(picture.sensor.develop(picture.pixels))
+        if picture.sensor
+        else picture.light(picture.pixels)[:3]
+    )
 
 
 def compare(result: Result, reference: Picture) -> Job[str]:

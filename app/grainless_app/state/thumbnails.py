@@ -7,9 +7,11 @@ import pyvips
 from grainless.core.errors import about
 from grainless.core.planes import Pixels
 from grainless.files.formats import kind_of
+from grainless.files.paths import reachable
 from grainless.files.vips import image_of, pixels_of
 from grainless_app.state.display import for_display
 from grainless_app.state.documents import Document
+from grainless_app.state.previews import camera_preview
 
 _SAMPLED = 4  # times the thumbnail's side, which averages noise away
 
@@ -22,13 +24,17 @@ def thumbnail(document: Document, side: int) -> Pixels:
     if photo is None:
         path = document.path
         assert path
+        if embedded := camera_preview(path, side):
+            return for_display(embedded, embedded.picture.pixels)
         with about(path), suppress(pyvips.Error):  # opening it in full will give the cause
             if kind_of(path) == "jpeg":  # which decodes many times faster at a small size
-                small = pyvips.Image.thumbnail_buffer(path.read_bytes(), side, output_profile="srgb")
+                small = pyvips.Image.thumbnail_buffer(
+                    reachable(path).read_bytes(), side, output_profile="srgb"
+                )
                 return pixels_of(small.colourspace("srgb"))
         photo = open_photo(path)
     page = photo.pages[0]
     longest = max(page.picture.height, page.picture.width)
     step = max(1, longest // (_SAMPLED * side))
-    pixels = for_display(page, page.picture, page.picture.pixels[::step, ::step])
+    pixels = for_display(page, page.picture.pixels[::step, ::step])
     return pixels_of(image_of(pixels).thumbnail_image(side))

@@ -160,7 +160,7 @@ class MainWindow(QMainWindow):
         self.apply.setText(f"Apply to {len(shoot.selection)} Selected")
         self._menus.enable()
         self.status.count(shoot)
-        self.status.describe(original.page if original else None, shoot.settings.enlargement)
+        self.status.describe(original, shoot.settings.enlargement)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(paths_in(event.mimeData())) or event.mimeData().hasImage())

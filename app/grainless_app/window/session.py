@@ -11,6 +11,7 @@ from PySide6.QtGui import QUndoStack
 
 from grainless.core.settings import Settings
 from grainless.core.steps import Step
+from grainless.files.paths import status_of
 from grainless_app.state import store
 from grainless_app.state.documents import Adjustments, Document
 from grainless_app.state.exports import Report
@@ -60,7 +61,7 @@ class Session(QObject):
         names, current = self.preferences.open_photos, Path(self.preferences.current_photo)
 
         def find() -> list[Document]:
-            present = [path for path in map(Path, names) if path.is_file()]
+            present = [path for path in map(Path, names) if status_of(path)]
             return documents_among(present, self.noticed.emit) if present else []
 
         def found(documents: list[Document]) -> None:

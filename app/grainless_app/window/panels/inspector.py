@@ -4,11 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QSpinBox, QVBoxLayout, QWidget
 
 from grainless.core.picture import Picture
+from grainless.core.planes import to_pixels, to_planes
 from grainless.core.settings import MAX_NOISE, SCALES, Settings
 from grainless.core.steps import Step
 from grainless.core.tiles import Rect
@@ -73,10 +75,10 @@ class Inspector(QWidget):
         original, result = self._previewer.original, self._previewer.result
         lines = ["–", "Before: –", "After: –"]
         if original and 0 <= x < original.area.width and 0 <= y < original.area.height:
-            lines[:2] = (
-                f"x {int(x)}, y {int(y)}",
-                f"Before: {_numbers(original.picture.pixels[int(y), int(x)])}",
-            )
+            before = original.picture.pixels[int(y) :, int(x) :][:1, :1]
+            if sensor := original.picture.sensor:
+                before = to_pixels(to_planes(sensor.develop(before)), np.uint16)
+            lines[:2] = f"x {int(x)}, y {int(y)}", f"Before: {_numbers(before[0, 0])}"
             if result:
                 top, left = (int(place * result.restoration.enlargement) for place in (y, x))
                 after = result.restoration.render(Rect(top, left, top + 1, left + 1))

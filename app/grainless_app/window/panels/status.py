@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar
 
-from grainless.files.photo import Page
+from grainless_app.state.previews import Original
 from grainless_app.state.shoot import Shoot
 from grainless_app.window.widgets import Progress, button, having, label, row, styled
 
@@ -30,18 +30,17 @@ class Status(QStatusBar):
         self.settle("")
         self.show_export("")
 
-    def describe(self, page: Page | None, enlargement: int) -> None:
-        if page is None:
+    def describe(self, original: Original | None, enlargement: int) -> None:
+        if original is None:
             self.facts.clear()
             return
-        sizes = (
-            f"{page.picture.width * scale} × {page.picture.height * scale}"
-            for scale in sorted({1, enlargement})
-        )
-        kind = {1: "grey", 3: "colour", 4: "CMYK"}[page.picture.colours]
+        page, frame = original.page, original.frame
+        sizes = (f"{frame.width * scale} × {frame.height * scale}" for scale in sorted({1, enlargement}))
+        colours = {1: "grey", 3: "colour", 4: "CMYK"}[page.picture.colours]
+        kind = "RAW" if page.picture.sensor else f"{page.bits}-bit {colours}"
         if page.picture.has_alpha:
             kind += " with alpha"
-        self.facts.setText(f"{' → '.join(sizes)}, {page.bits}-bit {kind}")
+        self.facts.setText(f"{' → '.join(sizes)}, {kind}")
 
     def count(self, shoot: Shoot) -> None:
         self.place.setVisible(len(shoot.documents) > 1)
