@@ -1,7 +1,7 @@
 """Masks, which say how much a step acts at each place."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Protocol
 
@@ -46,13 +46,18 @@ class GreyMask:
         except GrainlessError as error:
             raise GrainlessError(f"The mask cannot be used. {error}") from error
 
-    def check_fits(self, photo: Picture) -> None:
-        mask = self.picture
-        if mask.area != photo.area:
+    def fitted_to(self, photo: Picture) -> "GreyMask":
+        """That of a RAW picture may be of its default crop, which is what editors show."""
+        mask, crop = self.picture, photo.sensor.crop if photo.sensor else photo.area
+        if mask.area == photo.area:
+            return self
+        if mask.area != crop.inside(crop):
             raise GrainlessError(
-                f"The mask is {mask.width} × {mask.height}, and the picture {photo.width} × {photo.height}. "
+                f"The mask is {mask.width} × {mask.height}, and the picture {crop.width} × {crop.height}. "
                 "They must be the same size."
             )
+        borders = (crop.top, photo.height - crop.bottom), (crop.left, photo.width - crop.right), (0, 0)
+        return GreyMask(replace(mask, pixels=np.pad(mask.pixels, borders, "edge")))
 
     def weights(self, area: Rect, factor: int = 1) -> Weights:
         picture = self.picture

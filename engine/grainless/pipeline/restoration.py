@@ -49,9 +49,10 @@ class Restoration:
     ) -> None:
         core_count()
         check_size(picture.area.area, settings.enlargement)
-        for mask in masks.values():
-            if isinstance(mask, GreyMask):
-                mask.check_fits(picture)
+        masks = {
+            step: mask.fitted_to(picture) if isinstance(mask, GreyMask) else mask
+            for step, mask in masks.items()
+        }
         self.picture, self.settings, self.masks = picture, settings, masks
         self.enlargement = settings.enlargement
         self.area = picture.area.enlarged(self.enlargement)
