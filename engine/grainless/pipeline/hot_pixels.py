@@ -17,7 +17,7 @@ def mend_hot_pixels(plane: Planes, pattern: Pattern | None, sigma: float) -> Non
     """In place, on one plane of samples whose noise is `sigma` at every brightness."""
     cell = np.array(pattern or ((0,),))
     period, least = max(len(cell), _REACH), _LEAST_SIGMAS * sigma
-    rows, columns = _suspects(plane, period, least / 2)
+    rows, columns = _suspects(plane, period, least)
     near_rows, near_columns = (
         _mirrored(places[:, None] + offsets, length)
         for places, offsets, length in zip((rows, columns), (_DOWN, _ACROSS), plane.shape, strict=True)
@@ -43,15 +43,17 @@ def mend_hot_pixels(plane: Planes, pattern: Pattern | None, sigma: float) -> Non
 
 
 def _suspects(plane: Planes, period: int, least: float) -> tuple[np.ndarray, np.ndarray]:
-    """A quick sieve: the samples that differ by `least` from those a `period` to each side."""
-    height, width = plane.shape
-    if min(height, width) < 2 * period:
-        return np.nonzero(np.ones(plane.shape))
-    places = np.arange(height)[:, None] + [-period, period]
-    above, below = np.where((places < 0) | (places >= height), places[:, ::-1], places).T
-    first, second = plane[above], plane[below]
-    beyond = np.maximum(plane - np.maximum(first, second), np.minimum(first, second) - plane)
-    return np.divmod(np.flatnonzero(beyond > least), width)
+    """A quick sieve: the samples that lie `least` beyond those of their colour a `period` to each side."""
+    padded = np.pad(plane, period, constant_values=np.nan)
+    inner, before, after = slice(period, -period), slice(-2 * period), slice(2 * period, None)
+    up, down, left, right = (
+        padded[before, inner],
+        padded[after, inner],
+        padded[inner, before],
+        padded[inner, after],
+    )
+    highest, lowest = (pick(pick(up, down), pick(left, right)) for pick in (np.fmax, np.fmin))
+    return np.divmod(np.flatnonzero((plane > highest + least) | (plane < lowest - least)), plane.shape[1])
 
 
 def _mirrored(places: np.ndarray, length: int) -> np.ndarray:
