@@ -16,7 +16,8 @@ from grainless.files.directories import SIGNED_RATIONAL, Directory, Reader
 from grainless.files.exif import ORIENTATION
 from grainless.files.raw import dng_tags as dng
 from grainless.files.raw import libraw, opcodes
-from grainless.files.raw.negative import Negative, cut_short, unsupported
+from grainless.files.raw.negative import Negative
+from grainless.files.raw.refusals import cut_short, ends_beyond, unsupported
 
 _COMPRESSIONS = (dng.UNCOMPRESSED, dng.JPEG, dng.DEFLATE, dng.LOSSY_JPEG, dng.JPEG_XL)
 _OTHER_PICTURES = {
@@ -47,9 +48,9 @@ def read_dng(data: bytes, enlargement: int) -> Negative:
         if page is None or page.compression not in _COMPRESSIONS or page.samplesperpixel not in (1, 3, 4):
             raise unsupported("This kind of DNG")
         check_size(page.imagewidth * page.imagelength, enlargement)
-        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):
-            raise cut_short()
         own = reader.at(page.offset)
+        if ends_beyond(own, len(data)):
+            raise cut_short()
         pattern = _pattern(own) if page.photometric == dng.MOSAIC else None
         if pattern and not is_known(pattern):
             return libraw.read_negative(data, enlargement)
@@ -113,7 +114,7 @@ def _negative(
         opcodes.shading(maps, height, width, 3 if pattern else channels) if maps else None,
         tuple(carried),
         _infrared(stored[top:bottom, left:right, 3:]),
-        ("an optional correction of an unknown kind",) if unknown else (),
+        unread=("an optional correction of an unknown kind",) if unknown else (),
     )
 
 

@@ -13,10 +13,11 @@ from grainless.core.planes import Pixels
 from grainless.core.sensor import rounded_counts
 from grainless.core.settings import check_size
 from grainless.core.tiles import Rect
-from grainless.files.directories import LONG, RATIONAL, SHORT, SIGNED_RATIONAL, Directory
+from grainless.files.directories import LONG, RATIONAL, SHORT, SIGNED_RATIONAL, Directory, Reader
 from grainless.files.raw import dng_tags as dng
 from grainless.files.raw.colour import XYZ_TO_SRGB, Matrix
-from grainless.files.raw.negative import Negative, cut_short, unsupported
+from grainless.files.raw.negative import Negative
+from grainless.files.raw.refusals import cut_short, ends_beyond, unsupported
 
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's "flip"
 _CLIPPING_SPREAD = 0.004
@@ -47,11 +48,15 @@ def read_negative(data: bytes, enlargement: int) -> Negative:
         sizes, tags = raw.sizes, Directory("<")
         check_size(sizes.width * sizes.height, enlargement)
         raw.unpack()
+        if _is_cut_short(data, raw.raw_image):
+            raise cut_short()
         is_flat = raw.raw_type == rawpy.RawType.Flat and sizes.pixel_aspect == 1
         is_grey, pattern = is_flat and raw.num_colors == 1, is_flat and _pattern(raw)
         if not (is_grey or pattern):  # a sensor that only LibRaw can make sense of
             _put_colour(tags, XYZ_TO_SRGB, np.ones(3))
-            return Negative(rounded_counts(_rendered(raw)), None, tags, orientation_of(raw))
+            return Negative(
+                rounded_counts(_rendered(raw)), None, tags, orientation_of(raw), lens=raw.lens.model
+            )
         samples = _samples(raw)  # first, since rendering changes what LibRaw says of the pattern
         if pattern:
             _put_colour(tags, *_colour(raw))
@@ -60,7 +65,17 @@ def read_negative(data: bytes, enlargement: int) -> Negative:
         if crop.area and crop & Rect(0, 0, sizes.height, sizes.width) == crop:
             tags.put(dng.CROP_ORIGIN, LONG, left, top)
             tags.put(dng.CROP_SIZE, LONG, crop.width, crop.height)
-        return Negative(samples, pattern or None, tags, orientation_of(raw))
+        return Negative(samples, pattern or None, tags, orientation_of(raw), lens=raw.lens.model)
+
+
+def _is_cut_short(data: bytes, stored: Pixels) -> bool:
+    """Some of LibRaw's decoders then repeat their last row. Some whole files overstate their size too."""
+    if data[:2] not in (b"II", b"MM") or not (stored[-1] == stored[-3]).all():
+        return False
+    reader = Reader(data)
+    first = reader.first()
+    children = (reader.at(int(offset)) for offset in first.numbers(dng.SUB_DIRECTORIES))
+    return any(ends_beyond(directory, len(data)) for directory in (*reader.chain(), *children))
 
 
 def _filters(raw: rawpy.RawPy) -> Pixels:

@@ -2,15 +2,27 @@
 
 from dataclasses import replace
 
-from grainless.files.directories import EXIF, GPS, Reader
+from grainless.files.directories import ASCII, EXIF, GPS, Directory, Reader
 from grainless.files.exif import PREFIX, Exif, exif_of_page, parse_exif
 from grainless.files.photo import Metadata
 from grainless.files.tiff import metadata_of
 
 _HEADER_BYTES = 1 << 18
+_LENS_MODEL = 42036
 
 
-def raw_metadata(data: bytes) -> Metadata:
+def raw_metadata(data: bytes, lens: str) -> Metadata:
+    """`lens` is put where every editor looks for it, unless the camera named one there."""
+    metadata = _metadata(data)
+    if lens and metadata.exif:
+        main = metadata.exif.main
+        details = main.children.setdefault(EXIF, Directory(main.order))
+        if not (details.data(_LENS_MODEL) or b"").strip(b"\0 "):
+            details.put_bytes(_LENS_MODEL, ASCII, lens.encode() + b"\0")
+    return metadata
+
+
+def _metadata(data: bytes) -> Metadata:
     head = data[:_HEADER_BYTES]
     if data[:4] in (b"II*\0", b"MM\0*", b"IIRO", b"IIRS", b"MMOR"):
         reader = Reader(data)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grainless.core.errors import GrainlessError
 from grainless.core.mosaics import Pattern, as_pattern, site_colours
 from grainless.core.planes import Pixels, Planes
 from grainless.core.sensor import Sensor
@@ -32,6 +31,8 @@ class Negative:
     """Those that are still to be run on the demosaiced picture."""
     infrared: Pixels | None = None
     """A film scanner's fourth channel, which shows dust. It is kept as it was stored."""
+    lens: str = ""
+    """Its name, which some cameras give only in their maker's notes."""
     unread: tuple[str, ...] = ()
 
     @property
@@ -79,11 +80,3 @@ def sensor_of(negative: Negative) -> RawSensor:
 def as_stored(pixels: Pixels, orientation: int) -> Pixels:
     """Upright `pixels`, turned back."""
     return upright(pixels, {6: 8, 8: 6}.get(orientation, orientation))
-
-
-def unsupported(what: str) -> GrainlessError:
-    return GrainlessError(f"{what} is not supported. Convert the file with Adobe DNG Converter, or to TIFF.")
-
-
-def cut_short() -> GrainlessError:
-    return GrainlessError("The RAW file is cut short. Copy it from the camera's card again.")

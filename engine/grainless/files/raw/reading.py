@@ -28,7 +28,12 @@ def read_raw(data: bytes, enlargement: int) -> Photo:
         "Rec. 2020, with the sRGB curve", DEVELOPED_PRIMARIES, profiles.srgb_curve, grey=picture.colours == 1
     )
     infrared = None if negative.infrared is None else upright(negative.infrared, negative.orientation)
-    page = Page(picture, 16, replace(raw_metadata(data), icc=icc), layout=Layout(extra_samples=infrared))
+    page = Page(
+        picture,
+        16,
+        replace(raw_metadata(data, negative.lens), icc=icc),
+        layout=Layout(extra_samples=infrared),
+    )
     return Photo((page,), "raw", unread=negative.unread)
 
 
