@@ -45,6 +45,27 @@ def test_lossless_jpeg_is_read_with_two_columns_to_a_pixel(tmp_path):
     assert error_of(write_dng(tmp_path / "a.dng", MOSAIC, **how)) < 1e-4
 
 
+@pytest.mark.parametrize("first_name", [0, 1])
+def test_the_colours_of_a_lossless_jpeg_are_not_taken_for_ycbcr(tmp_path, first_name):
+    """Phones number the three, and have no marker to say what they are."""
+    how = {"lossless": True, "bitspersample": 16, "colorspace": "RGB", "outcolorspace": "RGB"}
+    data = bytearray(imagecodecs.jpeg8_encode(counts(RGB), **how))
+    del data[2 : data.index(b"\xff\xc3")]
+    scan = data.index(b"\xff\xda")
+    data[12:21:3] = data[scan + 5 : scan + 11 : 2] = range(first_name, first_name + 3)
+    how = {"data": iter([bytes(data)]), "shape": RGB.shape, "dtype": "u2", "tile": (64, 96)}
+    assert error_of(write_dng(tmp_path / "a.dng", RGB, None, compression="jpeg", **how), RGB) < 1e-4
+
+
+def test_a_lossy_dng_is_read(tmp_path):
+    stored = (RGB**0.5 * 255).round().astype(np.uint8)
+    square = (8, struct.pack(">9I3d", 0, 0, 64, 96, 0, 3, 1, 1, 2, 0, 0, 1))
+    tags = {50714: None, 50717: None, 51009: opcode_list(square)}
+    tiles = iter([imagecodecs.jpeg8_encode(stored, 100, subsampling="444")])
+    how = {"data": tiles, "shape": RGB.shape, "dtype": "u1", "tile": (64, 96), "compression": 34892}
+    assert error_of(write_dng(tmp_path / "a.dng", stored, None, tags, **how), RGB) < 0.015
+
+
 def test_a_dng_is_known_by_its_contents(tmp_path):
     assert error_of(write_dng(tmp_path / "a.tif", MOSAIC)) < 1e-4
 

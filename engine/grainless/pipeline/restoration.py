@@ -49,11 +49,11 @@ class Restoration:
     ) -> None:
         core_count()
         check_size(picture.area.area, settings.enlargement)
-        masks = {
+        self.masks: Masks = {
             step: mask.fitted_to(picture) if isinstance(mask, GreyMask) else mask
             for step, mask in masks.items()
         }
-        self.picture, self.settings, self.masks = picture, settings, masks
+        self.picture, self.settings = picture, settings
         self.enlargement = settings.enlargement
         self.area = picture.area.enlarged(self.enlargement)
         if earlier and earlier.picture is not picture:

@@ -121,11 +121,9 @@ def _negative(
 def _infrared(stored: Pixels) -> Pixels | None:
     if not stored.size:
         return None
-    return (
-        stored.astype(np.uint16)
-        if stored.dtype.kind == "u"
-        else np.rint(stored.clip(0, 1) * np.float32(65535)).astype(np.uint16)
-    )
+    if stored.dtype.kind == "f":
+        stored = np.rint(stored.clip(0, 1) * np.float32(65535))
+    return stored.astype(np.uint16)
 
 
 def _run(codes: list[opcodes.Opcode], samples: Pixels, white: float) -> None:
