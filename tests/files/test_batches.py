@@ -5,11 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import pyvips
+import tifffile
 
 from grainless.core.export import ExportOptions
+from grainless.core.settings import Settings
+from grainless.files import jpeg
 from grainless.files.targets import plan_targets
-from scenes import scene, write
+from grainless.pipeline import batch
+from scenes import noisy, scene, write
 
 CLEAN = scene(16, 16)
 
@@ -83,3 +89,45 @@ def test_a_result_goes_beside_its_original_or_into_a_folder(tmp_path, monkeypatc
     write(tmp_path / "in/deep/a.b.png", CLEAN)
     (pair,) = plan_targets([Path("in")], output, export, print)
     assert pair.target == Path(target)
+
+
+def test_small_photos_and_pages_side_by_side_come_out_as_they_do_in_turn(tmp_path, monkeypatch):
+    for number in range(3):
+        write(tmp_path / f"in/{number}.png", noisy(CLEAN, seed=number))
+    write(tmp_path / "in/1 large.png", noisy(scene(40, 40)))
+    (tmp_path / "in/2 empty.png").touch()
+    planes = np.stack([noisy(CLEAN, seed=n)[..., 0] for n in range(5)])
+    tifffile.imwrite(tmp_path / "in/stack.tif", planes, imagej=True)
+    monkeypatch.setattr(batch, "_SMALL_RESULT", 1000)
+
+    def results(cores):
+        monkeypatch.setattr(batch, "core_count", lambda: cores)
+        pairs = plan_targets([tmp_path / "in"], f"{tmp_path}/{cores}", ExportOptions(), print)
+        events = list(batch.restore_files([batch.Order(pair, Settings()) for pair in pairs], print))
+        shares = [event for event in events if not isinstance(event, batch.Outcome)]
+        assert shares == sorted(shares) and shares[-1] == 1 and len(events) - len(shares) == len(pairs)
+        return {name: (tmp_path / f"{cores}" / name).read_bytes() for name in names(tmp_path / f"{cores}")}
+
+    assert results(2) == (in_turn := results(1)) and len(in_turn) == 5
+
+
+@pytest.mark.parametrize("place", ["Restoration", "decoder", "encoder"])
+def test_running_out_of_memory_on_one_file_does_not_end_a_batch(tmp_path, monkeypatch, command, place):
+    write(tmp_path / "in/a.jpg", scene(20, 20))
+    write(tmp_path / "in/b.png", CLEAN)
+    real = batch.Restoration
+
+    def fail(*_):
+        raise pyvips.Error("out of memory", "")
+
+    def restoration(picture, *others):
+        return np.empty(1 << 60, np.uint8) if picture.width == 20 else real(picture, *others)
+
+    if place == "Restoration":
+        monkeypatch.setattr(batch, "Restoration", restoration)
+    else:
+        monkeypatch.setattr(jpeg, "encode_jpeg" if place == "encoder" else "read_jpeg", fail)
+    status, _, said = command("restore", tmp_path / "in", "-o", tmp_path / "out")
+    assert (
+        status == 1 and "a.jpg: There is not enough memory" in said and names(tmp_path / "out") == ["b.png"]
+    )
