@@ -4,6 +4,7 @@ import struct
 
 import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, PngImagePlugin
@@ -34,6 +35,13 @@ def test_hdr_stays_hdr_through_avif_tiff_and_png(tmp_path, restore, transfer, al
         assert psnr(np.array(image)[..., :3], CLEAN) > 36 and b"grainless" in image.info["xmp"]
     png = restore(restore(avif, "--format", "tiff", *UNCHANGED), "--format", "png", *UNCHANGED)
     assert b"cICP" + bytes([9, transfer, 0, 1]) in png.read_bytes()
+
+
+def test_an_hdr_heic_stays_hdr(tmp_path, restore):
+    points = {"color_primaries": 9, "transfer_characteristics": 18, "matrix_coefficients": 9}
+    file = pillow_heif.from_bytes("RGB;16", (64, 48), (CLEAN * np.uint16(257)).tobytes())
+    file.save(source := tmp_path / "a.heic", save_nclx_profile=True, **points)
+    assert b"cICP\x09\x12\0\1" in restore(source, *UNCHANGED).read_bytes()
 
 
 def test_hdr_is_not_left_grey_in_a_jpeg(tmp_path, restore):

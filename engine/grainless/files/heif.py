@@ -97,6 +97,6 @@ def encode_avif(page: Page, quality: int) -> bytes:
     across, down = metadata.dpi or (72, 72)
     bits = 8 if page.bits <= 8 else 10 if page.bits <= 10 else 12
     coded: bytes = image.copy(xres=across / 25.4, yres=down / 25.4).heifsave_buffer(
-        compression="av1", Q=quality, bitdepth=bits, subsample_mode="off", effort=2, keep=keep
+        compression="av1", Q=quality, bitdepth=bits, subsample_mode="off", effort=1, keep=keep
     )
     return with_code_points(coded, *metadata.code_points) if metadata.code_points else coded

@@ -4,6 +4,7 @@ import io
 import math
 import re
 import struct
+import threading
 from dataclasses import replace
 
 import imagecodecs
@@ -25,13 +26,18 @@ from grainless.files.vips import pixels_of
 _LONGEST_SEGMENT = 65533
 LONGEST_EXIF = _LONGEST_SEGMENT - len(PREFIX)
 LONGEST_XMP = _LONGEST_SEGMENT - len(XMP_PREFIX)
-_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/"
+_UNREAD_SEGMENTS = {
+    "the extended XMP": (b"\xe1", b"http://ns.adobe.com/xmp/extension/"),
+    "the thermal data": (b"\xe1", b"FLIR\0"),
+    "the content credentials": (b"\xeb", b"JP"),
+}
 _SEQUENTIAL, _PROGRESSIVE, _LOSSLESS = (b"\xc0", b"\xc1", b"\xc9"), (b"\xc2", b"\xca"), b"\xc3"
 _HIERARCHICAL = (b"\xc5", b"\xc6", b"\xc7", b"\xcb", b"\xcd", b"\xce", b"\xcf")
 _FRAME_HEADERS = (*_SEQUENTIAL, *_PROGRESSIVE, _LOSSLESS, *_HIERARCHICAL)
 _TABLES, _RESTART_INTERVAL, _ADOBE = b"\xdb", b"\xdd", b"\xee"
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _MOST_PADDING = 16
+_ONE_AT_A_TIME = threading.Lock()  # libvips has one buffer for every thread's warnings
 _ZIGZAG = sorted(range(64), key=lambda n: (n // 8 + n % 8, n // 8 if (n // 8 + n % 8) % 2 else n % 8))
 
 
@@ -43,7 +49,7 @@ def read_jpeg(data: bytes, enlargement: int) -> Photo:
     sizes = (struct.unpack_from(">HH", coded, _frame_header(own).start + 1) for coded, own in pictures)
     check_size(sum(height * width for height, width in sizes), enlargement)
     pages = tuple(_page(*picture) for picture in pictures)
-    unread = ("the extended XMP",) if _bodies(data, parts, b"\xe1", _EXTENDED_XMP) else ()
+    unread = tuple(name for name, segment in _UNREAD_SEGMENTS.items() if _bodies(data, parts, *segment))
     return Photo(pages, "jpeg", lossless=False, unread=unread, trailer=trailer)
 
 
@@ -112,7 +118,8 @@ def _decode(stream: bytes, data: bytes, parts: list[Part]) -> Pixels:
         return pixels_of(pyvips.Image.jpegload_buffer(stream, access="sequential", fail_on=fail_on))
 
     try:
-        return load("warning")
+        with _ONE_AT_A_TIME:
+            return load("warning")
     except pyvips.Error as error:
         if _is_only_padded(error.detail, data, parts):
             return load("truncated")

@@ -48,11 +48,11 @@ def make_page(
 
 def _has_two_tones(colours: Pixels) -> bool:
     """As a 1-bit picture has, once it is stored with a palette or with more bits."""
-    sample = sample_of(colours).reshape(-1, colours.shape[2])
-    others = sample[(sample != sample[0]).any(1)]
-    if not (len(others) and (others == others[0]).all()):
+    if len(np.unique(sample_of(colours)[::7, ::7, 0])) > 2:
         return False
-    return bool(((colours == sample[0]).all(2) | (colours == others[0]).all(2)).all())
+    tones = [(plane, plane.min(), plane.max()) for plane in np.moveaxis(colours, 2, 0)]
+    is_flat = all(low == high for _, low, high in tones)
+    return not is_flat and all(((plane == low) | (plane == high)).all() for plane, low, high in tones)
 
 
 def straight_alpha(pixels: Pixels) -> Pixels:

@@ -1,10 +1,11 @@
-"""PNG files. libvips codes the pixels; the metadata chunks are copied here, byte for byte."""
+"""PNG files. Libraries code the pixels; the metadata chunks are copied here, byte for byte."""
 
 import re
 import struct
 import zlib
 from dataclasses import replace
 
+import imagecodecs
 import numpy as np
 import pyvips
 
@@ -25,6 +26,7 @@ _COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
 _STALE_KEYWORD = re.compile(
     rb"exif:(thumbnail|.*(Orientation|Resolution|Dimension|Width|Length|Offset|Subject))"
 )
+_UNREAD_CHUNKS = {b"acTL": "the animation", b"caBX": "the content credentials", b"gdAT": "the HDR gain map"}
 _LONGEST_TEXT = 1 << 26
 _INCH = 0.0254
 
@@ -39,11 +41,11 @@ def read_png(data: bytes, enlargement: int) -> Photo:
     ]
     metadata = _metadata(chunks, blob(image, "icc-profile-data"), grey=image.bands < 3)
     bits = bits if colour_type == 0 and image.bands == 1 else 8 * pixels.itemsize
-    is_animated = any(kind == b"acTL" for kind, _ in chunks)
+    kinds = {kind for kind, _ in chunks}
     # Significant bits are stored scaled up, so the chunk that counts them declares the full range.
-    declared = (0, np.iinfo(pixels.dtype).max) if any(kind == b"sBIT" for kind, _ in chunks) else None
+    declared = (0, np.iinfo(pixels.dtype).max) if b"sBIT" in kinds else None
     page = make_page(pixels, bits, metadata, declared=declared)
-    return Photo((page,), "png", unread=("the animation",) if is_animated else ())
+    return Photo((page,), "png", unread=tuple(name for kind, name in _UNREAD_CHUNKS.items() if kind in kinds))
 
 
 def _text(kind: bytes, body: bytes) -> bytes:
@@ -112,10 +114,11 @@ def _implied_profile(chunks: dict[bytes, bytes], grey: bool) -> bytes | None:
 
 def encode_png(page: Page) -> bytes:
     metadata, picture = page.metadata, page.picture
-    bits = page.bits if page.bits in (1, 2, 4) else 8 * picture.pixels.itemsize
-    coded: bytes = image_of(picture.pixels).pngsave_buffer(
-        compression=3, filter="paeth", bitdepth=bits, keep="none"
-    )
+    if page.bits < 8:
+        coded = image_of(picture.pixels).pngsave_buffer(bitdepth=page.bits, keep="none")
+    else:  # differences between a photo's pixels seldom repeat, so searching for matches only costs time
+        pixels = np.ascontiguousarray(picture.pixels)
+        coded = imagecodecs.png_encode(pixels, 1, strategy=zlib.Z_RLE, filter=imagecodecs.PNG.FILTER.PAETH)
     chunks = list(metadata.png_chunks)
     if metadata.code_points and all(kind != b"cICP" for kind, _ in chunks):
         chunks.append((b"cICP", bytes([*metadata.code_points, 0, 1])))
@@ -137,7 +140,7 @@ def encode_png(page: Page) -> bytes:
     written = b"".join(
         len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4) for kind, body in chunks
     )
-    # Between the header and the pixels, in place of the resolution that libvips makes up.
+    # Between the header and the pixels, in place of any resolution that the encoder makes up.
     return b"".join([coded[:33], written, memoryview(coded)[coded.index(b"IDAT", 33) - 4 :]])
 
 
