@@ -101,6 +101,7 @@ class User:
         strip = self.window.filmstrip
         spot = strip.visualRect(strip.model().index(row)).center()
         self.qtbot.mouseClick(strip.viewport(), Qt.MouseButton.LeftButton, modifier, spot)
+        assert self.shoot.current is self.shoot.documents[row]
         self.wait()
 
     def press(self, key, target=None, control=False, shift=False):

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,9 @@ from PySide6.QtCore import QPoint, Qt
 import grainless
 from grainless.core.tiles import Rect, split
 from grainless.pipeline.stages import NetworkStage
+from grainless_app.state.previews import build_result
 from grainless_app.state.strokes import Stroke, StrokeMask
+from grainless_app.window import previewer
 from scenes import read
 
 Key = Qt.Key
@@ -82,6 +86,18 @@ def test_the_export_matches_the_view_when_upscaled_too(user, painted, tmp_path):
     user.wait()
     user.drag(*(QPoint(*user.canvas.viewport.to_pane(20, y)) for y in (10, 110)))
     assert (seen(user) == read(user.save(tmp_path / "result.png"))).all()
+
+
+def test_a_stroke_made_before_the_photo_is_restored_counts(user, photo, monkeypatch):
+    may_build = threading.Event()
+    monkeypatch.setattr(previewer, "build_result", lambda *given: may_build.wait(60) and build_result(*given))
+    user.open(photo, wait=False)
+    user.until(lambda: user.previewer.original)
+    user.click(user.viewer.actual)
+    user.press(Key.Key_B)
+    paint(user)
+    may_build.set()
+    assert (seen(user)[LINE] == read(photo)[LINE]).all() and (seen(user)[FAR] != read(photo)[FAR]).any()
 
 
 def test_the_brush_works_from_the_keyboard(user, painted):

@@ -116,6 +116,15 @@ def test_each_control_gives_what_the_library_gives_and_hides_when_it_does_not_ap
     assert shows(scale=3)
 
 
+def test_a_slider_jumps_to_a_click_and_a_double_click_resets_it(user, photo):
+    user.open(photo)
+    slider = user.denoise.strength.slider
+    user.qtbot.mouseClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(1, 9))
+    assert user.shoot.settings[Step.DENOISE].strengths == (0, 1)
+    user.qtbot.mouseDClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(1, 9))
+    assert not user.shoot.current.is_adjusted
+
+
 def test_auto_sets_the_switches_for_each_photo_and_leaves_them_when_it_is_switched_off(user, photo, clean):
     user.open(photo, write(photo.with_name("rough.jpg"), clean, quality=15))
     assert user.panel.auto.isChecked() and not user.deblock.switch.isChecked()

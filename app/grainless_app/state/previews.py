@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,19 +94,19 @@ def camera_preview(path: Path, side: int = _PREVIEW_SIDE) -> Page | None:
     return embedded_preview(path, side)
 
 
-def read_page(
-    document: Document, index: int, photo: Photo | None
-) -> Generator[Original | None, None, tuple[Photo, Original]]:
-    """Yields a RAW file's embedded preview first. `photo` is the document's, if it has been read."""
+def read_embedded(document: Document) -> Original | None:
+    page = camera_preview(document.path) if document.path else None
+    return Original(page) if page else None
+
+
+def read_page(document: Document, index: int, photo: Photo | None) -> tuple[Photo, Original]:
+    """`photo` is the document's, if it has been read."""
     from grainless.files.opening import open_photo
 
     photo = photo or document.photo
     if photo is None:
         assert document.path
-        embedded = camera_preview(document.path)
-        yield Original(embedded) if embedded else None
         photo = open_photo(document.path)
-    yield None
     return photo, Original(photo.pages[index])
 
 

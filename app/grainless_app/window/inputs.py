@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QButtonGroup,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QSizePolicy,
     QSlider,
+    QStyle,
     QToolButton,
     QWidget,
 )
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 from grainless_app.window.widgets import button, having, label, styled
 
 _POSITIONS = 200
+_HANDLE = 14  # its width in the style sheet
 _WINDOW_KEYS = (Qt.Key.Key_Z, Qt.Key.Key_Y, Qt.Key.Key_Left, Qt.Key.Key_Right)
 
 
@@ -163,6 +165,8 @@ class Slider(QWidget):
         kind = event.type()
         if kind in (QEvent.Type.FocusIn, QEvent.Type.MouseButtonPress):
             self.gesture = object()
+            if part is self.slider and isinstance(event, QMouseEvent):
+                self._jump_to(round(event.position().x()))
         elif kind == QEvent.Type.MouseButtonDblClick and part is not self.number:
             self.number.setValue(self._usual)
             return True
@@ -174,6 +178,13 @@ class Slider(QWidget):
             event.ignore()  # the panel scrolls instead
             return True
         return False
+
+    def _jump_to(self, x: int) -> None:
+        """A press beside the handle brings it there, ready to be dragged."""
+        slider = self.slider
+        limits, span, x = (slider.minimum(), slider.maximum()), slider.width() - _HANDLE, x - _HANDLE // 2
+        if abs(QStyle.sliderPositionFromValue(*limits, slider.value(), span) - x) > _HANDLE // 2:
+            slider.setValue(QStyle.sliderValueFromPosition(*limits, x, span))
 
     def _announce(self, value: float) -> None:
         self.show_value(value)

@@ -11,7 +11,15 @@ from grainless.core.steps import Step
 from grainless.core.tiles import Rect
 from grainless.files.photo import Photo
 from grainless_app.state.documents import Adjustments, Document
-from grainless_app.state.previews import Original, Preview, Result, build_result, read_page, within_budget
+from grainless_app.state.previews import (
+    Original,
+    Preview,
+    Result,
+    build_result,
+    read_embedded,
+    read_page,
+    within_budget,
+)
 from grainless_app.state.waiting import long_wait
 from grainless_app.state.warming import warm_up
 from grainless_app.window.session import Session
@@ -40,6 +48,7 @@ class Previewer(QObject):
         self._readings: dict[Preview, Ticket] = {}
         # Reading cannot be cancelled half way, so reading ahead must not hold up the photo that is wanted.
         self._reader, self._ahead_reader, self._restorer = Worker(self), Worker(self), Worker(self)
+        self._embedded_reader = Worker(self)
         self._pause = QTimer(self, singleShot=True, interval=80)
         self._pause.timeout.connect(self._advance)
         session.shown.connect(self._follow_photo)
@@ -82,7 +91,7 @@ class Previewer(QObject):
 
     def close(self) -> None:
         self._stop_restoring()
-        for worker in (self._reader, self._ahead_reader, self._restorer):
+        for worker in (self._reader, self._ahead_reader, self._embedded_reader, self._restorer):
             worker.stop()
 
     def _follow_photo(self) -> None:
@@ -103,9 +112,19 @@ class Previewer(QObject):
             self._readings.pop(unwanted).cancel()
         if preview and not preview.adjust(self._settings_for(preview)):
             preview.result = None
+        self._embedded_reader.cancel_all()
+        if preview and not preview.photo:
+            self._embedded_reader.submit(
+                partial(read_embedded, preview.document), partial(self._show_embedded, preview)
+            )
         self.shown.emit()
         self.settled.emit("")
         self._advance()
+
+    def _show_embedded(self, preview: Preview, embedded: Original | None) -> None:
+        if embedded and not (preview.original or preview.failure):
+            preview.embedded = embedded
+            self.shown.emit()
 
     def _follow_settings(self) -> None:
         """Strengths and masks show at once. The networks wait until the user's hand rests."""
@@ -177,12 +196,6 @@ class Previewer(QObject):
         return True
 
     def _read(self, preview: Preview) -> None:
-        def stepped(embedded: Original | None) -> None:
-            if embedded:
-                preview.embedded = embedded
-                if preview is self.current:
-                    self.shown.emit()
-
         def done(read: tuple[Photo, Original]) -> None:
             del self._readings[preview]
             (preview.photo, preview.original), preview.embedded = read, None
@@ -194,9 +207,7 @@ class Previewer(QObject):
         if preview not in self._readings:
             worker = self._reader if preview is self.current else self._ahead_reader
             work = partial(read_page, preview.document, preview.page_index, preview.photo)
-            self._readings[preview] = worker.submit(
-                work, done, on_step=stepped, on_error=partial(self._fail, preview)
-            )
+            self._readings[preview] = worker.submit(work, done, on_error=partial(self._fail, preview))
 
     def _build(self, preview: Preview, original: Original, settings: Settings) -> None:
         wanted, earlier = Adjustments(settings, preview.document.adjustments.masks), preview.result

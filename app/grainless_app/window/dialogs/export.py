@@ -18,16 +18,20 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         having(self, windowTitle="Export – Grainless")
         self._session, self._previewer, self._exporter = session, previewer, exporter
-        self.state = "asking"
+        self.state = ""
         self.form = ExportForm(session)
         self.status, self._progress = label(wraps=True), Progress("Export progress")
         self.problems = having(QListWidget(), accessibleName="Failures and losses", wordWrap=True)
         self.start = button("Export", self._start, primary=True)
         self.reveal = button("Show in Folder", exporter.show_in_folder, primary=True)
+        self._carry_on, self._close = (
+            button("Keep Working", self.close, primary=True),
+            button("Close", self.close),
+        )
         self._buttons = {  # each with the states that it shows in
             button("Cancel", self._cancel): ("asking", "running"),
-            button("Keep Working", self.close, primary=True): ("running",),
-            button("Close", self.close): ("ended",),
+            self._carry_on: ("running",),
+            self._close: ("ended",),
             self.start: ("asking",),
             self.reveal: ("ended",),
         }
@@ -50,19 +54,21 @@ class ExportDialog(QDialog):
             self.form.fill()
             self._enter("asking")
             self._count()
-            self.start.setFocus()
         self.show()
         self.activateWindow()
 
     def _enter(self, state: str) -> None:
-        self.state = state
+        is_new, self.state = state != self.state, state
         self.form.setVisible(state == "asking")
         self._progress.setVisible(state == "running")
         self.problems.setVisible(state != "asking" and bool(self._exporter.problems))
         self.reveal.setEnabled(self._exporter.last_target is not None)
         for made, states in self._buttons.items():
             made.setVisible(state in states)
-        self.start.setDefault(state == "asking")
+        if is_new:  # so that a second press of Enter cancels nothing
+            first = {"asking": self.start, "running": self._carry_on, "ended": self._close}[state]
+            first.setDefault(True)
+            first.setFocus()
 
     def _say(self, text: str) -> None:
         self.status.setText(text)

@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Qt,
     QTimer,
 )
-from PySide6.QtGui import QIcon, QImage, QKeyEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QIcon, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from grainless_app.state.documents import Document
@@ -149,6 +149,15 @@ class Filmstrip(QListView):
             self._session.close_photos(self._shoot.chosen)
         else:
             super().keyPressEvent(event)
+            self._choose_now()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._choose_now()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._choose_now()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turned, bar = event.angleDelta(), self.horizontalScrollBar()
@@ -161,6 +170,12 @@ class Filmstrip(QListView):
     def _note_choice(self) -> None:
         if not self._is_following:
             self._chosen.start()
+
+    def _choose_now(self) -> None:
+        """A shortcut that is already queued must act on the new choice."""
+        if self._chosen.isActive():
+            self._chosen.stop()
+            self._choose()
 
     def _choose(self) -> None:
         documents, row = self._photos.documents, self.currentIndex().row()
@@ -188,6 +203,12 @@ class Filmstrip(QListView):
         selection = QItemSelection()
         for first, last in zip(firsts, lasts, strict=True):
             selection.select(self._photos.index(first), self._photos.index(last))
+        for shown in (
+            self._shoot.neighbour(-1),
+            self._shoot.neighbour(1),
+        ):  # so that the next one can be seen
+            if shown and not self.underMouse():
+                self.scrollTo(self._photos.index(rows[shown]))
         self._is_following = True
         self.selectionModel().select(selection, _Select.ClearAndSelect)
         self.selectionModel().setCurrentIndex(self._photos.index(rows[self._shoot.current]), _Select.NoUpdate)

@@ -8,6 +8,7 @@ from grainless.core.steps import Step
 from grainless_app.state.outlook import STEP_NAMES
 from grainless_app.state.strokes import Stroke, StrokeMask
 from grainless_app.window.inputs import Choice, Slider
+from grainless_app.window.previewer import Previewer
 from grainless_app.window.session import Session
 from grainless_app.window.viewer.canvas import Canvas
 from grainless_app.window.widgets import button, combo, having, label, row
@@ -22,9 +23,10 @@ class Brush(QWidget):
 
     tint_changed = Signal()
 
-    def __init__(self, session: Session, canvas: Canvas) -> None:
+    def __init__(self, session: Session, previewer: Previewer, canvas: Canvas) -> None:
         super().__init__()
         self._session, self._shoot, self._canvas = session, session.shoot, canvas
+        self._previewer = previewer
         self._stroke: Stroke | None = None
         self._under: dict[Step, StrokeMask] = {}
         self._cursor: QPointF | None = None
@@ -118,7 +120,7 @@ class Brush(QWidget):
     def _press(self, point: QPointF, modifiers: Qt.KeyboardModifier) -> None:
         """The size is the one on screen, so zooming in paints finer."""
         canvas = self._canvas
-        if "after" not in canvas.layers:
+        if not self._previewer.original:
             return
         radius = self.diameter.value / 2 * canvas.devicePixelRatioF() / canvas.viewport.zoom
         erases = (self.tool.value == "erase") != bool(modifiers & Qt.KeyboardModifier.AltModifier)

@@ -136,7 +136,7 @@ class Canvas(QWidget):
                 if self._has_alpha and role != "removed":
                     painter.fillRect(part, overlays.chequerboard())
                 self.tiles.draw(painter, role, self.layers[role], view)
-                if "mask" in self.layers and role in ("after", "removed"):
+                if "mask" in self.layers and role == parts[-1][0] and not self.is_peeking:
                     self.tiles.draw(painter, "mask", self.layers["mask"], view)
                 painter.restore()
             self.tiles.request()

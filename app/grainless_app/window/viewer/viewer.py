@@ -40,7 +40,7 @@ class Viewer(QWidget):
         self.fit, self.actual = button("Fit", self.canvas.fit), button("100%", self.show_actual_size)
         bar = row(self.views, self.painting, None, self.page, self.zoom, self.fit, self.actual)
         bar.setContentsMargins(10, 8, 0, 8)
-        self.brush, self.banner = Brush(session, self.canvas), Banner()
+        self.brush, self.banner = Brush(session, previewer, self.canvas), Banner()
         overlay = QVBoxLayout(self.canvas)
         overlay.setContentsMargins(12, 12, 12, 12)
         overlay.addStretch(1)
