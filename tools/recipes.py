@@ -67,6 +67,12 @@ RECIPES = {
         ],
         bundled=False,
     ),
+    "noise-under-jpeg": Recipe(
+        _DENOISE,
+        MultiScale,
+        [("noise under JPEG", Plan(steps=900, learning_rate=2e-3, batch=20, learns="noise_estimator"))],
+        bundled=False,
+    ),
     "photo": Recipe(
         _DENOISE,
         "pretraining",
@@ -111,6 +117,7 @@ RECIPES = {
             ("deblock", _small(steps=10000, learning_rate=7e-4, seed=1)),
             ("deblock", _small(steps=17000, learning_rate=6e-4, seed=2)),
         ],
+        noise_estimator="noise-under-jpeg",
     ),
     "upscale": Recipe(
         ("upscale",),

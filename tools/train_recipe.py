@@ -20,7 +20,7 @@ from grainless.models.file import read_model, save_model
 from grainless.models.model import Model
 from grainless.networks import NoiseEstimator
 from grainless.training.request import checkpoint_for
-from grainless.training.samples import Layout, damaging, draw_batch, fingerprint
+from grainless.training.samples import Layout, compressing, damaging, draw_batch, fingerprint
 from grainless.training.shots import shooting
 from grainless.training.symmetry import TURNS
 from grainless.training.trainer import Data, Training
@@ -97,6 +97,8 @@ def _data(images: Path, mix: str) -> Data:
     sources = damaging(pictures, MIXES[mix]), damaging(held_back, MIXES[mix])
     if mix == "raw":
         sources = shooting(sources[0]), shooting(sources[1])
+    elif mix == "noise under JPEG":
+        sources = compressing(sources[0]), compressing(sources[1])
     return Data(*sources, f"{len(groups)} clean images, with {mix} damage", fingerprint(pictures))
 
 

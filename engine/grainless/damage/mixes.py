@@ -170,6 +170,15 @@ MIXES: dict[str, Mix] = {
         Share(0.14, _untouched, grey=0.2, tries=3),
         Share(0.09, _stored(_untouched, 0), grey=0.3, patterned=1),
     ),
+    # For `training.samples.compressing`.
+    "noise under JPEG": (
+        Share(0.33, _irregular(camera.processed), grey=0.05, varied=0.8, patterned=0.05),
+        Share(0.05, camera.converted_raw, grey=0.05, varied=0.8),
+        Share(0.04, noise.film_grain, grey=0.45, varied=0.5),
+        Share(0.05, _gaussian(1, 30), grey=0.2, varied=0.25),
+        Share(0.35, _untouched, grey=0.1, varied=0.3, patterned=0.05),
+        Share(0.18, _untouched, grey=0.1, tries=2),
+    ),
     "white": (
         *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
         Share(0.08, _stored(_gaussian(0.5, 30), 0), grey=0.27, varied=1),

@@ -14,7 +14,10 @@ LEVEL_PER_SCALE = 3 / 255
 
 
 class Model(nn.Module):
-    """`noise_estimator`, if there is one, finds the level that `network` is given on Auto."""
+    """`noise_estimator`, if there is one, finds the level that `network` is given on Auto.
+
+    That of the default deblocker finds the level that a picture had before it was compressed.
+    """
 
     def __init__(
         self,

@@ -138,6 +138,8 @@ def _base(request: Request) -> Model:
             tasks = [task for task in found.tasks if task != "upscale"] or tasks
         base = copy.deepcopy(found)
         base.tasks = tuple(tasks)
+        if not found.takes_noise:  # a deblocker's estimator reads another thing: the noise under JPEG damage
+            base.noise_estimator = None
     if not base.takes_noise:
         return Model(base.network, tasks, None, base.name, base.training_record)
     if base.noise_estimator is None:

@@ -12,9 +12,10 @@ from torch import Tensor
 from grainless.core.planes import Pixels, Planes, luma, to_planes
 from grainless.core.resampling import resize
 from grainless.damage.blur import defocused
+from grainless.damage.jpeg import compress_somehow
 from grainless.damage.mixes import Mix
 from grainless.damage.patterns import with_pattern
-from grainless.damage.random_fields import blurred, log_uniform
+from grainless.damage.random_fields import blurred, log_uniform, rms
 
 
 class Layout(NamedTuple):
@@ -101,6 +102,17 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
         if share.bordered and rng.random() < share.bordered:
             _paint_flat((damaged, clean), rng)
         return Sample(damaged, clean, share.scale)
+
+    return draw
+
+
+def compressing(source: Source) -> Source:
+    """The samples of `source` saved as JPEG, each with the level that it had before."""
+
+    def draw(layout: Layout, rng: Generator) -> Sample:
+        sample = source(layout, rng)
+        damaged = compress_somehow(sample.damaged, rng.uniform(10, 88), 0.15, rng)
+        return Sample(damaged, sample.clean, level=float(rms(sample.damaged - sample.clean)))
 
     return draw
 
