@@ -25,8 +25,6 @@ class Picture:
     """Whether it has so few greys that its dots are the picture, and not noise."""
     quantisation: tuple[int, ...] = ()
     """If it was a JPEG, the 64 steps of its brightness, row by row."""
-    no_data: float | None = None
-    """The value, which may be NaN, that marks a pixel as lying outside the picture."""
     sensor: Sensor | None = None
     """If it is RAW. Its pixels are then the sensor's counts, plainly demosaiced."""
 
@@ -43,7 +41,7 @@ class Picture:
             )
         pixels = np.atleast_3d(pixels)
         picture = cls(pixels, white_of(pixels.dtype), has_alpha=pixels.shape[2] in (2, 4))
-        if pixels.dtype.kind == "f" and _is_on_a_larger_scale(picture._sample()):
+        if pixels.dtype.kind == "f" and _is_on_a_larger_scale(picture.sample()):
             raise GrainlessError(
                 "The pixels are floats that seem to run from 0 to 255 or more, but 1 stands for white. "
                 "Divide them by their white, such as 255, or pass them as uint8 or uint16."
@@ -117,10 +115,11 @@ class Picture:
 
     @cached_property
     def _light_bounds(self) -> tuple[float, float]:
-        low, high = np.quantile(self.light(self._sample()), [0.05, 0.95])
+        low, high = np.quantile(self.light(self.sample()), [0.05, 0.95])
         return min(-1, 2 * float(low)), max(2, 2 * float(high))
 
-    def _sample(self) -> Pixels:
+    def sample(self) -> Pixels:
+        """The colours of pixels from all over it."""
         down, across = (1 + side // _SAMPLED_SIDE for side in self.pixels.shape[:2])
         return self.pixels[::down, ::across, : self.colours]
 

@@ -1,14 +1,24 @@
-"""Choosing the steps that a picture needs."""
+"""Auto: what a picture shows, and how much of each step that calls for.
+
+The thresholds were set on training photos, compressed with and without simulated camera noise.
+"""
 
 from functools import cached_property
+
+import numpy as np
 
 from grainless.core.picture import Picture
 from grainless.core.sensor_noise import SensorNoise
 from grainless.core.settings import Settings
 from grainless.core.steps import Step
 from grainless.networks import NoiseEstimator
-from grainless.pipeline.noise_level import measure_noise
+from grainless.pipeline.jpeg_damage import quantisation_step
+from grainless.pipeline.noise_level import measure_noise, measure_noise_under_jpeg
 from grainless.pipeline.raw_noise import measure_sensor_noise
+
+# Each pair is the measure under which nothing is done, and the one from which all of it is.
+_QUANTISATION_STEPS = (3, 5)  # about libjpeg's qualities 88 and 80
+_NOISE_UNDER_JPEG = (0.25, 0.6)
 
 
 class Assessment:
@@ -18,26 +28,49 @@ class Assessment:
         self.picture = picture
         self._levels: dict[NoiseEstimator | None, float] = {}
 
-    @property
-    def found_noise(self) -> float | None:
-        """The first level that was measured, if any."""
-        return next(iter(self._levels.values()), None)
+    def noise(self, settings: Settings, estimator: NoiseEstimator | None = None) -> float:
+        """The level for the denoiser.
 
-    def noise(self, estimator: NoiseEstimator | None = None) -> float:
-        if estimator not in self._levels:
+        JPEG damage reads as noise, but a denoiser loses detail that the deblocker would recover. So on
+        Auto, a picture that was clean before it was compressed is left to the deblocker alone.
+        """
+        may_be_clean = settings.is_left_to_auto(Step.DENOISE) and self.share_of(Step.DEBLOCK, settings)
+        share = self._noisiness if may_be_clean and self._jpeg_damage else 1.0
+        if share and estimator not in self._levels:
             self._levels[estimator] = measure_noise(self.picture, estimator)
-        return self._levels[estimator]
+        return round(share * self._levels.get(estimator, 0), 1)
 
     @cached_property
     def sensor_noise(self) -> SensorNoise:
         assert self.picture.sensor
         return measure_sensor_noise(self.picture.sensor)
 
+    def share_of(self, step: Step, settings: Settings) -> float:
+        """How much of its strength `step` gets, from 0 if it is not to run, to 1."""
+        if step not in settings.possible_steps:
+            return 0.0
+        if not (step.enlarges or settings[step].model) and self.is_halftone:
+            return 0.0
+        return self._jpeg_damage if step is Step.DEBLOCK and settings.is_left_to_auto(step) else 1.0
 
-def choose_steps(assessment: Assessment, settings: Settings) -> dict[Step, float]:
-    """The steps to run, in order, each with the share of its strength to apply."""
-    picture = assessment.picture
-    steps = [step for step in settings.possible_steps if step.enlarges or not picture.is_halftone]
-    if settings.is_left_to_auto(Step.DEBLOCK) and not (picture.quantisation and picture.quantisation[1] > 4):
-        steps = [step for step in steps if step is not Step.DEBLOCK]
-    return dict.fromkeys(steps, 1.0)
+    @cached_property
+    def is_halftone(self) -> bool:
+        """Whether its dots are the picture, which the default models would take for damage."""
+        picture = self.picture
+        if picture.is_halftone:
+            return True
+        values = np.unique(picture.sample())
+        if len(values) != 2 or picture.sensor:
+            return False
+        colours = picture.pixels[..., : picture.colours]
+        return bool(sum(np.count_nonzero(colours == value) for value in values) == colours.size)
+
+    @cached_property
+    def _jpeg_damage(self) -> float:
+        if self.picture.sensor:
+            return 0.0
+        return float(np.interp(quantisation_step(self.picture), _QUANTISATION_STEPS, (0, 1)))
+
+    @cached_property
+    def _noisiness(self) -> float:
+        return float(np.interp(measure_noise_under_jpeg(self.picture), _NOISE_UNDER_JPEG, (0, 1)))

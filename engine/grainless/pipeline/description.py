@@ -7,9 +7,9 @@ from grainless.core.steps import Step
 from grainless.pipeline.layers import Layer
 
 
-def describe(layers: Sequence[Layer], settings: Settings) -> str:
+def describe(layers: Sequence[Layer], settings: Settings, is_halftone: bool) -> str:
     if not layers:
-        return "unchanged (auto)" if settings.is_automatic else "unchanged"
+        return "unchanged, as its dots are the picture" if is_halftone else "unchanged"
     return "; ".join(", ".join(_facts(layer, settings)) for layer in layers)
 
 

@@ -80,5 +80,5 @@ def _noise_levels(
     """The level found, unless one is set, and the level to remove."""
     if settings.noise is not None:
         return None, float(settings.noise)
-    found = assessment.noise(estimator)
+    found = assessment.noise(settings, estimator)
     return found, settings.noise_level(found)

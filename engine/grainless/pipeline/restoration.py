@@ -13,7 +13,7 @@ from grainless.core.planes import Pixels
 from grainless.core.settings import Settings, check_size
 from grainless.core.steps import Step
 from grainless.core.tiles import Rect
-from grainless.pipeline.automatic import Assessment, choose_steps
+from grainless.pipeline.automatic import Assessment
 from grainless.pipeline.changes import Changes
 from grainless.pipeline.description import describe
 from grainless.pipeline.layers import Layer, Levels, Stack
@@ -61,7 +61,7 @@ class Restoration:
         self._assessment: Assessment = earlier._assessment if earlier else Assessment(picture)
         self.result = result_of(picture, settings, develop)
         """The type and the scale of what `render` gives."""
-        self._shares = choose_steps(self._assessment, settings)
+        self._shares = {step: share for step in Step if (share := self._assessment.share_of(step, settings))}
         notify = without_repeats(notify)
         self._stages = {
             step: stage_for(step, self._assessment, self.result, settings, notify) for step in self._shares
@@ -92,7 +92,7 @@ class Restoration:
     def found_noise(self) -> float | None:
         """The level that was measured, if one was."""
         stage = self._stages.get(Step.DENOISE)
-        return stage.found_noise if stage else self._assessment.found_noise
+        return stage.found_noise if stage else None
 
     @property
     def deblocking(self) -> float:
@@ -101,7 +101,7 @@ class Restoration:
 
     @property
     def description(self) -> str:
-        return describe(self._layers, self.settings)
+        return describe(self._layers, self.settings, self._assessment.is_halftone)
 
     @property
     def device(self) -> str:
@@ -151,7 +151,7 @@ class Restoration:
     def _grain(self) -> float:
         if not self.settings.grain or Step.DENOISE not in self._stages or self.result.sensor:
             return 0
-        noise = self._assessment.noise() if self.noise is None else self.noise
+        noise = self._assessment.noise(self.settings) if self.noise is None else self.noise
         return self.settings.grain * noise / 255 * min(1, self.settings[Step.DENOISE].strength)
 
     def _layers_from(self, earlier: Iterable[Layer]) -> tuple[Layer, ...]:

@@ -74,6 +74,8 @@ class NetworkStage(Stage):
         return source_of(self.picture, self._with_margin(self._worked_on(tile)), self._working_scale)
 
     def residual(self, pixels: Pixels, read: Rect, tile: Rect) -> Planes:
+        if self._level == 0:
+            return np.zeros((self.picture.colours, tile.height, tile.width), np.float32)
         keep = self._worked_on(tile)
         residual = self._run(pixels, read, keep, 1)
         if self._working_scale == self.scale:
