@@ -58,12 +58,12 @@ def restore(
     """
     from grainless.core.masks import GreyMask
     from grainless.core.picture import Picture
-    from grainless.pipeline.arguments import by_step, settings_from, spread
+    from grainless.pipeline.arguments import by_step, masks_from, settings_from
     from grainless.pipeline.restoration import Restoration
 
     def work() -> Job[Pixels]:
         picture = Picture.from_array(pixels)
-        masks = spread([(step, GreyMask.from_array(each)) for step, each in by_step(mask)])
+        masks = masks_from([(step, GreyMask.from_array(each)) for step, each in by_step(mask)])
         settings = settings_from(
             warnings.warn,
             task=task,

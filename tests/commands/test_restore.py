@@ -1,13 +1,19 @@
 import errno
 import gc
+import io
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 import grainless
-from scenes import noisy, psnr, read, scene, write
+from grainless.core.settings import Settings
+from grainless.core.steps import Step
+from grainless.pipeline.presets import save_preset
+from grainless_app.cli import main
+from scenes import noisy, psnr, read, saved, scene, small_dncnn, write
 
 CLEAN = scene(40, 56)
 NOISY = noisy(CLEAN)
@@ -32,6 +38,76 @@ def test_without_qt_the_window_says_so_and_the_command_still_restores(tmp_path):
     photo = write(tmp_path / "a.png", NOISY)
     subprocess.run([*program, "restore", photo, "-o", tmp_path / "b.png"], check=True)
     assert psnr(read(tmp_path / "b.png"), CLEAN) > 30
+
+
+def test_a_first_run_uses_the_fast_layers_without_the_parts_of_torch_that_it_defers(tmp_path):
+    code = "import sys; from grainless_app.cli import main; main(sys.argv[1:])\n"
+    code += "assert 'torch._refs' not in sys.modules and 'grainless.backends.fast.winograd' in sys.modules\n"
+    code += "import torch; assert torch.export.Dim('still_there')"
+    words = ["restore", write(tmp_path / "a.jpg", NOISY), "-o", tmp_path / "b.png"]
+    done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
+    assert done.returncode == 0 and "taken over" not in done.stderr, done.stderr
+
+
+def test_a_closed_pipe_does_not_stop_a_batch(tmp_path, monkeypatch):
+    for name in "ab":
+        write(tmp_path / f"in/{name}.png", NOISY)
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert main(["restore", f"{tmp_path}/in", "-o", f"{tmp_path}/out"]) == 0
+    assert names(tmp_path / "out") == ["a.png", "b.png"]
+
+
+@pytest.mark.parametrize("words", [["restore", "写真.png", "-o", "out/"], ["models", "list"]])
+def test_output_in_cp1252_escapes_what_it_lacks(tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "写真.png", NOISY)
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(words) == 0
+    assert re.search(rb"\\u5199\\u771f.png: denoise|\\u03c3 25", out.buffer.getvalue())
+
+
+def test_each_step_takes_its_own_model_strength_and_mask(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "a.png", NOISY)
+    write(tmp_path / "a=mask.png", mask := CLEAN[..., 0])
+    words = "--task deblock,denoise --model denoise=gaussian --strength 0.9 --strength deblock=0.4"
+    words += " --mask a=mask.png --noise auto-2 --grain 0.1"
+    status, out, _ = command("restore", "a.png", "-o", "b.png", *words.split())
+    expected = grainless.restore(
+        NOISY,
+        task=["denoise", "deblock"],
+        model={"denoise": "gaussian"},
+        strength={"denoise": 0.9, "deblock": 0.4},
+        mask=mask,
+        noise="auto-2",
+        grain=0.1,
+    )
+    assert status == 0 and (read(tmp_path / "b.png") == expected).all()
+    assert re.fullmatch(r"b.png: denoise, model gaussian, .*\(auto-2\).*; deblock, .*0.4, masked\n", out)
+
+
+def test_a_mask_is_never_written_over(tmp_path, command):
+    mask = write(tmp_path / "mask.png", CLEAN)
+    words = ("restore", write(tmp_path / "a.png", NOISY), "-o", mask, "--mask", mask, "--overwrite")
+    assert command(*words)[0] == 1 and (read(mask) == CLEAN).all()
+
+
+def test_a_preset_is_applied_and_other_options_override_it(tmp_path, command):
+    save_preset("Night", Settings(noise=9).only(Step.DENOISE).with_step(Step.DENOISE, strength=0.5))
+    words = ("restore", write(tmp_path / "a.png", NOISY), "--beside", "--preset", "night")
+    assert command(*words)[0] == command(*words, "--noise", 14, "--suffix=-more")[0] == 0
+    for name, noise in (("a-restored.png", 9), ("a-more.png", 14)):
+        assert (read(tmp_path / name) == grainless.restore(NOISY, noise=noise, strength=0.5)).all()
+
+
+def test_the_time_is_told_before_a_slow_model_starts(tmp_path, monkeypatch, command):
+    monkeypatch.setattr("grainless.pipeline.stages.estimate_seconds", lambda *_: 90)
+    model = saved(tmp_path / "theirs.safetensors", small_dncnn())
+    photos = [write(tmp_path / f"{name}.png", NOISY) for name in "ab"]
+    assert "about 3 minutes" in command("restore", *photos, "--beside", "--model", model)[2]
 
 
 def test_the_command_gives_what_the_library_gives(tmp_path, command):
@@ -128,6 +204,9 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, command, mon
         (("c.png", "-o", "b.png"), "Name a folder"),
         (("-o", "b.png", "--strength", "9"), "strength"),
         (("-o", "b.png", "--model", "photo", "--task", "upscale"), "is for denoise"),
+        (("-o", "b.png", "--task", "denoise,blur"), "must be one of"),
+        (("-o", "b.png", "--preset", "missing"), "no preset called"),
+        (("-o", "b.png", "--mask", "missing.png"), "missing.png: No such"),
     ],
 )
 def test_a_slip_gets_one_sentence(tmp_path, monkeypatch, command, words, cause):

@@ -1,7 +1,6 @@
-"""What the commands share: messages, loading, the progress bar and the choice of device."""
+"""What the commands share: messages, the progress bar and the choice of device."""
 
 import argparse
-import gc
 import os
 import sys
 import time
@@ -34,19 +33,6 @@ def discard_output(file: TextIO) -> None:
     """For a pipe that its reader has closed. Otherwise every later write fails, as does the flush at exit."""
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), file.fileno())
-
-
-@contextmanager
-def loading() -> Iterator[None]:
-    """For importing torch. Walking its objects for cycles, then and at exit, would take half a second."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_collecting:
-            gc.enable()
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from statistics import fmean
 
 from grainless.core.errors import GrainlessError
 from grainless.core.settings import SCALES
-from grainless_app.commands.console import add_device_option, loading, printable, say
+from grainless_app.commands.console import add_device_option, printable, say
+from grainless_app.startup import loading
 
 _COLUMNS = {"psnr_before": ".2f", "ssim_before": ".4f", "psnr": ".2f", "ssim": ".4f"}
 

@@ -3,20 +3,26 @@
 import argparse
 import sys
 from collections.abc import Callable
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from grainless.core.errors import GrainlessError
 from grainless.core.export import BITS, ExportOptions
 from grainless.core.settings import SCALES, Settings
 from grainless.core.steps import Step
 from grainless.files.formats import FORMATS
 from grainless.files.records import is_result_of
 from grainless.files.targets import SUFFIX_BESIDE, plan_targets
-from grainless_app.commands.console import add_device_option, loading, progress_bar, say
+from grainless.models.entry import Group
+from grainless_app.commands.console import add_device_option, progress_bar, say
+from grainless_app.startup import load_large_libraries, loading
 
 if TYPE_CHECKING:
     from grainless.core.masks import Masks
+    from grainless.files.photo import Photo
 
 T = TypeVar("T")
 
@@ -74,11 +80,17 @@ def run(given: argparse.Namespace) -> int:
     export = ExportOptions(
         given.format, given.quality, given.bits, given.longest_side, given.suffix, not given.no_location
     )
-    with loading():
+    with ThreadPoolExecutor(2) as ahead, loading():
+        ahead.submit(load_large_libraries)
+        import_module("grainless.files.opening")  # on this thread: two that import NumPy at once can fail
+        is_alone = len(given.inputs) == 1 and not given.skip_existing
+        reading = ahead.submit(_opened, given.inputs[0], given.scale or 1) if is_alone else None
+        from grainless.models.loading import describe_model
         from grainless.pipeline.batch import Order, Outcome, restore_files
         from grainless.pipeline.plan import needs_development
 
         settings, masks = _settings(given), _masks(given)
+    photo = reading.result() if reading else None
 
     pairs = plan_targets(given.inputs, given.output, export, say, lambda _: needs_development(settings))
     if given.skip_existing:
@@ -87,8 +99,13 @@ def run(given: argparse.Namespace) -> int:
             say(f"Skipped {len(pairs) - len(wanted)} of {len(pairs)}, already done.")
         pairs = wanted
 
-    work = [Order(pair, settings, masks) for pair in pairs]
-    events = restore_files(work, say, export, overwrite=given.overwrite)
+    models = [model for step in settings.possible_steps if (model := settings[step].model)]
+    if pairs and any(describe_model(model).group is Group.IMPORTED for model in models):
+        _say_if_slow(photo or _opened(pairs[0].source, settings.enlargement), settings, len(pairs))
+
+    work = [Order(pair, settings, masks, photo) for pair in pairs]
+    also_read = [*map(Path, models), *(path for _, path in given.mask)]
+    events = restore_files(work, say, export, overwrite=given.overwrite, originals=also_read)
     failures = 0
     with closing(events), progress_bar("Restoring") as show:
         for event in events:
@@ -104,6 +121,28 @@ def run(given: argparse.Namespace) -> int:
     if failures and len(pairs) > 1:
         say(f"{failures} of {len(pairs)} photos failed.")
     return 1 if failures else 0
+
+
+def _opened(path: Path, enlargement: int) -> "Photo | None":
+    """None for a folder, or for a bad file, which is reported in its turn."""
+    from grainless.files.opening import open_photo
+
+    with suppress(GrainlessError):
+        return open_photo(path, enlargement)
+    return None
+
+
+def _say_if_slow(first: "Photo | None", settings: Settings, count: int) -> None:
+    from grainless.backends.timing import SLOW_SECONDS, spoken
+    from grainless.pipeline.restoration import Restoration
+
+    if first is None:
+        return
+    with suppress(GrainlessError):
+        restoration = Restoration(first.pages[0].picture, settings, lambda _: None)
+        if (seconds := restoration.seconds() * len(first.pages) * count) >= SLOW_SECONDS:
+            remark = ", if the photos are like the first" if count > 1 else ""
+            say(f"This will take {spoken(seconds)}{remark}.")
 
 
 def _settings(given: argparse.Namespace) -> Settings:
@@ -127,6 +166,6 @@ def _settings(given: argparse.Namespace) -> Settings:
 def _masks(given: argparse.Namespace) -> "Masks":
     from grainless.core.masks import GreyMask
     from grainless.files.opening import open_photo
-    from grainless.pipeline.arguments import spread
+    from grainless.pipeline.arguments import masks_from
 
-    return spread([(step, GreyMask(open_photo(path).pages[0].shown)) for step, path in given.mask])
+    return masks_from([(step, GreyMask(open_photo(path).pages[0].shown)) for step, path in given.mask])

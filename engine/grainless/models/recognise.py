@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
@@ -78,7 +79,7 @@ def _meaning(network: DnCNN) -> str:
     if network.takes_level:  # FDnCNN
         return "picture"
     clean = torch.linspace(0.15, 0.85, 32, dtype=torch.float32).expand(1, network.channels, 32, 32)
-    noise = 0.06 * torch.randn(clean.shape, generator=torch.Generator().manual_seed(0), dtype=torch.float32)
+    noise = torch.from_numpy(np.random.default_rng(0).normal(0, 0.06, clean.shape)).float()
     output = network(clean + noise, torch.zeros(1, dtype=torch.float32))
     if (output - clean).square().mean() < 0.25 * clean.var():
         return "picture"

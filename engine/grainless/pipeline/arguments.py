@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from grainless.backends.devices import choose_device
 from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Notify
-from grainless.core.settings import ModelName, Settings
+from grainless.core.masks import Mask, Masks
+from grainless.core.settings import ModelName, Settings, StepSettings
 from grainless.core.steps import Step
 from grainless.models.loading import describe_model
 from grainless.pipeline.plan import model_name
@@ -31,10 +32,18 @@ def spread(values: ByStep[T]) -> dict[Step, T]:
     return for_all | {step: value for step, value in values if step}
 
 
+def masks_from(masks: ByStep[Mask]) -> Masks:
+    if any(step and step.enlarges for step, _ in masks):
+        raise GrainlessError("Upscaling acts on the whole picture, and takes no mask.")
+    return spread(masks)
+
+
 def steps_named(task: str | Iterable[str]) -> list[Step]:
     if isinstance(task, str):
-        return [Step.named(name.strip()) for name in task.split(",")]
-    return [Step.named(name) for name in (task if isinstance(task, Iterable) else [task])]
+        task = [name.strip() for name in task.split(",")]
+    if steps := [Step.named(name) for name in (task if isinstance(task, Iterable) else [task])]:
+        return steps
+    raise GrainlessError("Name at least one task, or leave the choice to Auto with None.")
 
 
 def settings_from(
@@ -52,6 +61,8 @@ def settings_from(
 ) -> Settings:
     """What is None or empty is left as `preset` has it. The models and the device are checked."""
     settings = replace(preset or Settings(), device=device)
+    for _, name in models:
+        StepSettings(model=name)  # which checks its type
     if task is not None:
         settings = settings.only(*steps_named(task))
     elif models:

@@ -1,0 +1,56 @@
+"""Loading torch sooner. These change the whole process, so they are for the program and not the library."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_LARGE_LIBRARIES = {"torch": "lib/libtorch_cpu.so", "llvmlite": "binding/libllvmlite.so"}
+# They serve torch.compile and torch.export, and are a quarter of torch's import. Until they are loaded,
+# torch.Generator() fails.
+_UNUSED_IN_TORCH = ("torch._meta_registrations", "torch.export")
+
+
+def load_large_libraries() -> None:
+    """Call it on another thread. An import holds the GIL while a library loads, and this does not."""
+    if sys.platform == "linux":
+        for package, library in _LARGE_LIBRARIES.items():
+            spec = find_spec(package)
+            assert spec and spec.origin
+            ctypes.CDLL(None).dlopen(bytes(Path(spec.origin).parent / library), os.RTLD_NOW)
+
+
+class _Deferred(ModuleType):
+    """Stands in for a module until it is used. importlib's LazyLoader would load on `from … import`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name != "__path__":
+            raise AttributeError(name)
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(import_module(self.__name__), name)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For importing torch to run networks, and not to train them.
+
+    Walking its objects for cycles, then and at exit, would take half a second.
+    """
+    if "torch" not in sys.modules:
+        sys.modules.update({name: _Deferred(name) for name in _UNUSED_IN_TORCH})
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
