@@ -27,6 +27,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, command):
         "noisy/a.png": noisy(clean),
         "photos/a.jpg": noisy(clean),
         "photo.jpg": noisy(clean),
+        "mask.png": clean[..., 0],
     }.items():
         write(tmp_path / name, pixels)
     torch.save(nn.Sequential(nn.Conv2d(1, 4, 3), nn.Conv2d(4, 1, 3)).state_dict(), "weights.pth")
