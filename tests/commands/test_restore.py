@@ -42,7 +42,8 @@ def test_without_qt_the_window_says_so_and_the_command_still_restores(tmp_path):
 
 def test_a_first_run_uses_the_fast_layers_without_the_parts_of_torch_that_it_defers(tmp_path):
     code = "import sys; from grainless_app.cli import main; main(sys.argv[1:])\n"
-    code += "assert 'torch._refs' not in sys.modules and 'grainless.backends.fast.winograd' in sys.modules\n"
+    code += "assert 'torch.export.dynamic_shapes' not in sys.modules\n"
+    code += "assert 'grainless.backends.fast.winograd' in sys.modules\n"
     code += "import torch; assert torch.export.Dim('still_there')"
     words = ["restore", write(tmp_path / "a.jpg", NOISY), "-o", tmp_path / "b.png"]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)

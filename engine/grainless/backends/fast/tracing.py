@@ -38,12 +38,27 @@ def noting_calls(network: nn.Module) -> Iterator[dict[nn.Module, Call | None]]:
             hook.remove()
 
 
+class _Proxy(fx.Proxy):
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """As torch's own, which tells a method from a function by a table that takes 0.1 s to build."""
+        leaves: list[Any] = []
+        fx.node.map_aggregate((args, kwargs), leaves.append)
+        tracer = next(leaf.tracer for leaf in leaves if isinstance(leaf, fx.Proxy))
+        if getattr(Tensor, function.__name__, None) is function:
+            return tracer.create_proxy("call_method", function.__name__, args, kwargs or {})
+        return tracer.create_proxy("call_function", function, args, kwargs or {})
+
+
 class Trace(GraphAppendingTracer):
     """Work on the weights alone is done at once, so that a kernel which is computed becomes a constant."""
 
     def __init__(self) -> None:
         super().__init__(fx.Graph())
         self._held: dict[str, Any] = {}
+
+    def proxy(self, node: fx.Node) -> fx.Proxy:
+        return _Proxy(node, self)
 
     def hold(self, value: Tensor | nn.Module) -> str:
         """The name by which the graph can reach `value`."""
@@ -74,8 +89,8 @@ class Trace(GraphAppendingTracer):
 def trace(module: nn.Module, call: Call) -> Trace | None:
     """None if what `module` does depends on the sizes or the values of its inputs."""
     recorded = Trace()
-    args = [fx.Proxy(recorded.graph.placeholder(f"input_{index}"), recorded) for index in range(call.count)]
-    kwargs = {name: fx.Proxy(recorded.graph.placeholder(name), recorded) for name in call.names}
+    args = [recorded.proxy(recorded.graph.placeholder(f"input_{index}")) for index in range(call.count)]
+    kwargs = {name: recorded.proxy(recorded.graph.placeholder(name)) for name in call.names}
     attributes = {part: dict(vars(part)) for part in module.modules()}
     try:
         recorded.graph.output(recorded.create_arg(module(*args, **kwargs)))
