@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -29,9 +30,16 @@ def drive(folder: Path, launched: float) -> None:
     print(f"Window up in {time.time() - launched:.2f} s; torch loaded: {'torch' in sys.modules}")
     session, previewer, canvas = window.session, window.previewer, window.viewer.canvas
 
-    def phase(name: str, is_over: Callable[[], object], act: Callable[[], object] = tuple) -> None:
-        """Run the event loop, doing `act` sixty times a second."""
+    def phase(
+        name: str,
+        is_over: Callable[[], object],
+        start: Callable[[], object] = tuple,
+        act: Callable[[], object] = tuple,
+    ) -> None:
+        """Call `start`, then run the event loop, doing `act` sixty times a second."""
         loop, ticks = QEventLoop(), [time.perf_counter()]
+        start()
+        canvas.repaint()
 
         def tick() -> None:
             ticks.append(time.perf_counter())
@@ -78,43 +86,44 @@ def drive(folder: Path, launched: float) -> None:
         end = time.perf_counter() + 1
         return lambda: time.perf_counter() > end
 
-    window.opener.open([folder / "first.jpg"])
-    phase("Open, while torch loads", lambda: previewer.original and not canvas.tiles.is_busy)
-    phase(
-        "Start restoring",
-        lambda: previewer.result and previewer.result.restoration.revision(previewer.in_view),
-    )
-    phase("Restore the rest", is_idle)
-    window.viewer.show_actual_size()
-    session.change("", replace(session.shoot.settings, noise=20))
-    phase("Restore the view at 100% after a change", view_is_restored)
-    phase("Pan while restoring", for_a_second(), pan)
-    phase("Zoom while restoring", for_a_second(), lambda: canvas.zoom_by(0.97))
+    def change(**settings: float) -> None:
+        session.change("", replace(session.shoot.settings, **settings))  # type: ignore[arg-type]
+
+    def apply_to_all() -> None:
+        change(noise_offset=2)
+        session.select_all()
+        session.apply_to_selection()
+
+    def is_on_screen() -> bool:
+        return bool(canvas.layers) and not canvas.tiles.is_busy
+
+    phase("Open, while torch loads", is_on_screen, partial(window.opener.open, [folder / "first.jpg"]))
+    phase("Restore", is_idle)
+    phase("Go to 100%", is_on_screen, window.viewer.show_actual_size)
+    phase("Restore the view after a change", view_is_restored, partial(change, noise=20))
+    phase("Pan while restoring", for_a_second(), act=pan)
+    phase("Zoom while restoring", for_a_second(), act=lambda: canvas.zoom_by(0.97))
     phase("Finish", is_idle)
 
     canvas.fit()
-    window.viewer.painting.click()
-    phase("Fit", is_idle)
+    phase("Take the brush", is_idle, window.viewer.painting.click)
     QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=canvas.rect().center())
-    phase("Paint", for_a_second(), paint)
+    phase("Paint", for_a_second(), act=paint)
+    phase("Show the end of the stroke", is_on_screen)
     QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
-    phase("Show the end of the stroke", lambda: not canvas.tiles.is_busy)
     window.viewer.painting.click()
-    window.saver.save(folder / "result.jpg")
-    phase("Save", is_idle)
+    phase("Save", is_idle, partial(window.saver.save, folder / "result.jpg"))
 
-    window.opener.open([folder / "shoot"])
-    phase(f"List {_SHOOT:,} photos", lambda: len(session.shoot.documents) > _SHOOT)
+    phase(
+        f"List {_SHOOT:,} photos",
+        lambda: not session.is_busy,
+        partial(window.opener.open, [folder / "shoot"]),
+    )
     phase("Restore one, and the next ahead", is_idle)
-    session.step(1)
-    canvas.repaint()
-    phase("Step to the next", view_is_restored)
+    phase("Step to the next", view_is_restored, partial(session.step, 1))
     bar = window.filmstrip.horizontalScrollBar()
-    phase("Scroll the filmstrip", for_a_second(), lambda: bar.setValue(bar.value() + 400))
-    session.change("", replace(session.shoot.settings, noise_offset=2))
-    QTimer.singleShot(0, session.select_all)
-    QTimer.singleShot(20, session.apply_to_selection)
-    phase("Select all, and apply the settings", for_a_second())
+    phase("Scroll the filmstrip", for_a_second(), act=lambda: bar.setValue(bar.value() + 400))
+    phase("Select all, and apply the settings", for_a_second(), apply_to_all)
     window.close()
 
 
