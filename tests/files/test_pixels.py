@@ -236,7 +236,7 @@ def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(tmp_path, comm
 
 def test_every_public_sample_goes_through(data, tmp_path, command):
     status, out, said = command("restore", data / "files", "-o", tmp_path)
-    broken = list((data / "files/made/broken").iterdir())
+    broken = [*(data / "files/made/broken").iterdir(), data / "files/reported/holed.jpg"]
     assert status == 1 and f"{len(broken)} of {len(broken) + out.count(chr(10))} photos failed" in said
     for name, facts in json.loads((data / "files/made/expected.json").read_bytes()).items():
         result = tmp_path / "made" / name

@@ -77,6 +77,16 @@ def test_a_stack_that_is_cut_short_is_refused(tiff, restore, options):
     assert restore(source, status=1) is None and "cut short" in restore.said
 
 
+def test_a_metamorph_stack_keeps_every_plane(tiff, restore):
+    times = np.tile(np.uint32([1, 1, 2450000, 0, 2450000, 0]), 6).tolist()
+    source = tiff(stack(6)[0], metadata=None, extratags=[(33628, "2I", 1, (0, 0)), (33629, "2I", 18, times)])
+    data = bytearray(source.read_bytes() + stack(6)[1:].tobytes())
+    data[data.index((33629).to_bytes(2, "little")) + 4] = 6  # it counts planes, and not values
+    source.write_bytes(data)
+    assert (tifffile.imread(restore(source, *UNCHANGED), key=range(6)) == stack(6)).all()
+    assert "MetaMorph" in restore.said
+
+
 def test_imagejs_colour_table_leaves_the_measurements_alone(tiff, restore):
     table = np.outer([1, 0, 0], np.arange(256) * 256).astype(np.uint16)
     with tifffile.TiffFile(restore(tiff(NOISY[..., 0], imagej=True, colormap=table), *UNCHANGED)) as file:

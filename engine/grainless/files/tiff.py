@@ -162,7 +162,9 @@ def _pages(image: _Image, planes: Pixels, metadata: Metadata, keeps_values: bool
         raise GrainlessError(f"Its kind of colour, {name}, is not supported. Convert it to grey or RGB.")
     alpha = _alpha_sample(page, planes.shape[3], metadata)
     extras = [sample for sample in range(count, planes.shape[3]) if sample != alpha]
-    layout = Layout(page.subfiletype & ~_REDUCED, page.planarconfig == PLANARCONFIG.SEPARATE)
+    # Few programs read separate planes of colour, so they stay only where a description counts on them.
+    needs_planes = count == 1 or stack_kind(image.directory) is not None
+    layout = Layout(page.subfiletype & ~_REDUCED, needs_planes and page.planarconfig == PLANARCONFIG.SEPARATE)
     if alpha is not None:
         layout = replace(layout, alpha_place=alpha - count)
     if keeps_values and page.photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE):
