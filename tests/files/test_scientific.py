@@ -87,6 +87,13 @@ def test_a_metamorph_stack_keeps_every_plane(tiff, restore):
     assert "MetaMorph" in restore.said
 
 
+def test_display_ranges_go_when_the_depth_changes(tiff, restore):
+    source = tiff(stack(2), imagej=True, metadata={"axes": "CYX", "max": 3000, "Ranges": (0, 3000) * 2})
+    for options, ranges in (((), {"max", "Ranges"}), (("--bits", 8), set())):
+        with tifffile.TiffFile(restore(source, *options, *UNCHANGED)) as file:
+            assert file.imagej_metadata.keys() & {"max", "Ranges"} == ranges and file.series[0].axes == "CYX"
+
+
 def test_imagejs_colour_table_leaves_the_measurements_alone(tiff, restore):
     table = np.outer([1, 0, 0], np.arange(256) * 256).astype(np.uint16)
     with tifffile.TiffFile(restore(tiff(NOISY[..., 0], imagej=True, colormap=table), *UNCHANGED)) as file:

@@ -67,7 +67,7 @@ def _at_depth(page: Page, bits: int) -> Page:
         layout = replace(layout, no_data=NoData(0, layout.no_data.area, layout.no_data.added_alpha))
     if layout.colour_map is not None:  # it has one entry for each of the old values
         layout = replace(layout, colour_map=None, photometric=None)
-    return replace(_at_full_range(page, bits), bits=bits, layout=layout)
+    return replace(_at_full_range(page, bits), bits=bits, layout=replace(layout, is_rescaled=True))
 
 
 def _at_full_range(page: Page, bits: int) -> Page:

@@ -68,8 +68,8 @@ def _move_camera_model(directory: Directory, placement: Placement, lost: list[st
     directory.put(_CAMERA_MODEL, DOUBLE, *model)
 
 
-def renew_gdal_items(directory: Directory, keep_location: bool) -> None:
-    """Statistics describe the old pixels."""
+def renew_gdal_items(directory: Directory, keep_location: bool, is_rescaled: bool) -> None:
+    """Statistics describe the old pixels, and so may the scale and the offset of their values."""
     if (text := directory.data(_GDAL_METADATA)) is None:
         return
     if not keep_location:
@@ -78,7 +78,10 @@ def renew_gdal_items(directory: Directory, keep_location: bool) -> None:
         kept = ElementTree.Element("GDALMetadata")
         for item in ElementTree.fromstring(text.strip(b"\0")):
             is_harmless = item.get("role") in harmless.GDAL_ROLES
-            if (keep_location or is_harmless) and not item.get("name", "").startswith("STATISTICS_"):
+            is_stale = item.get("name", "").startswith("STATISTICS_") or (
+                is_rescaled and item.get("role") in ("scale", "offset", "unittype")
+            )
+            if (keep_location or is_harmless) and not is_stale:
                 kept.append(item)
         directory.fields.pop(_GDAL_METADATA, None)
         if len(kept):

@@ -60,6 +60,8 @@ class Layout:
     """Where the values are shown in some other way than as plain greys."""
     colour_map: Pixels | None = None
     no_data: NoData | None = None
+    is_rescaled: bool = False
+    """Whether the values are no longer those that the file's calibration is for."""
     companions: tuple["Page", ...] = ()
     """Masks and infrared pages that follow it. They too are carried."""
 

@@ -77,15 +77,20 @@ def _moved(resource: Resource, placement: Placement) -> bytes:
             if int.from_bytes(data[record : record + 2]) in _KNOTS:
                 for start in range(record + 2, record + _PATH_RECORD, 8):
                     y, x = struct.unpack_from(">ii", data, start)
-                    across, down = placement.point(x / _ONE, y / _ONE)
-                    struct.pack_into(">ii", data, start, round(down * _ONE), round(across * _ONE))
+                    moved = placement.point(x / _ONE, y / _ONE)[::-1]
+                    struct.pack_into(">ii", data, start, *(_whole(value * _ONE) for value in moved))
     elif resource.number == _RESOLUTION and len(data) == 16:
         for start, value in zip((0, 8), placement.lengths(*struct.unpack(">I4xI4x", data)), strict=True):
-            struct.pack_into(">I", data, start, min(round(value), 2**32 - 1))
+            struct.pack_into(">I", data, start, _whole(value))
     elif resource.number == _GUIDES:
         for start in range(16, len(data) - 4, 5):
             place, is_level = struct.unpack_from(">i?", data, start)  # in 32nds of a pixel
             is_level ^= placement.swaps_sides
-            moved = placement.pixel(place / 32, place / 32)[is_level]
-            struct.pack_into(">i?", data, start, round(32 * moved), is_level)
+            line = placement.pixel(place / 32, place / 32)[is_level]
+            struct.pack_into(">i?", data, start, _whole(32 * line), is_level)
     return bytes(data)
+
+
+def _whole(value: float) -> int:
+    """As 32 signed bits can hold it."""
+    return max(-(2**31), min(round(value), 2**31 - 1))

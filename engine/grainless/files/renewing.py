@@ -63,8 +63,8 @@ def _exif(
 
 
 def _renew_scientific_tags(main: Directory, page: Page, keep_location: bool, lost: list[str]) -> None:
-    stacks.renew_stack(main, page.placement, page.picture.pixels.dtype, keep_location, lost)
-    geotiff.renew_gdal_items(main, keep_location)
+    stacks.renew_stack(main, page, keep_location, lost)
+    geotiff.renew_gdal_items(main, keep_location, page.layout.is_rescaled)
     if page.placement.is_changed:
         geotiff.move_on_map(main, page.placement, lost)
     if no_data := page.layout.no_data:

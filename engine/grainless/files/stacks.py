@@ -12,10 +12,12 @@ import numpy as np
 
 from grainless.files import harmless
 from grainless.files.directories import ASCII, BYTE, LONG, Directory
+from grainless.files.photo import Page
 from grainless.files.placement import Placement
 
 DESCRIPTION = 270
 IMAGEJ_TAGS = _IMAGEJ_SIZES, _IMAGEJ_BLOCKS = 50838, 50839
+_VALUE_CALIBRATION = re.compile(rb"(?m)^(min|max|cf|c\d|vunit)=.*")
 _SIGNS = {"ImageJ": rb"(ImageJ|SCIFIO)=", "OME": rb"(?s)<.*?(<|:|\b)OME[ >]", "shape": rb'\{.*?"shape": ?\['}
 
 
@@ -25,17 +27,17 @@ def stack_kind(directory: Directory) -> str | None:
     return next((kind for kind, sign in _SIGNS.items() if re.match(sign, text)), None)
 
 
-def renew_stack(
-    directory: Directory, placement: Placement, dtype: np.dtype, keep_location: bool, lost: list[str]
-) -> None:
-    """Describe a result of `dtype` that has all of the stored planes, each in a directory of its own."""
+def renew_stack(directory: Directory, page: Page, keep_location: bool, lost: list[str]) -> None:
+    """Describe a result that has all of the stored planes, each like `page` in a directory of its own."""
+    placement, dtype = page.placement, page.picture.pixels.dtype
     if (kind := stack_kind(directory)) is None:
         return
     text = directory.fields.pop(DESCRIPTION).data.rstrip(b"\0")
     try:
         if kind == "ImageJ":
+            text = _VALUE_CALIBRATION.sub(b"", text) if page.layout.is_rescaled else text
             text = _imagej_description(text, placement, keep_location)
-            _renew_imagej_blocks(directory, placement, keep_location, lost)
+            _renew_imagej_blocks(directory, page, keep_location, lost)
         elif kind == "OME":
             text = _ome_description(text, placement, dtype, keep_location, lost)
         else:
@@ -58,9 +60,7 @@ def _imagej_description(text: bytes, placement: Placement, keep_location: bool) 
     return "".join(f"{key}={values[key]}\n" for key in kept).encode("latin-1")
 
 
-def _renew_imagej_blocks(
-    directory: Directory, placement: Placement, keep_location: bool, lost: list[str]
-) -> None:
+def _renew_imagej_blocks(directory: Directory, page: Page, keep_location: bool, lost: list[str]) -> None:
     """Labels, ranges, colour tables, notes and selections, after a header of their kinds and counts."""
     sizes, data = [int(size) for size in directory.numbers(_IMAGEJ_SIZES)], directory.data(_IMAGEJ_BLOCKS)
     if not (sizes and data):
@@ -72,11 +72,13 @@ def _renew_imagej_blocks(
     for number, count in entry.iter_unpack(head[4:]):
         kind, own, blocks = number.to_bytes(4), blocks[:count], blocks[count:]
         if kind in (b"roi ", b"over"):
-            is_kept = not placement.is_changed
+            is_kept = not page.placement.is_changed
             if not is_kept:
                 lost.append("ImageJ's selections and overlays")
+        elif kind == b"rang":
+            is_kept = not page.layout.is_rescaled
         else:
-            is_kept = keep_location or kind in (b"rang", b"luts", b"labl")
+            is_kept = keep_location or kind in (b"luts", b"labl")
         if kind == b"labl" and not keep_location:  # after its first line, a label holds a file's own notes
             encoding = "utf-16-le" if directory.order == "<" else "utf-16-be"
             names = (label.decode(encoding, "replace").partition("\n")[0] for label in own)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -99,7 +100,10 @@ def read_trailer(data: bytes, end: int) -> Trailer:
 
 def renewed_trailer(trailer: Trailer, placement: Placement, keep_location: bool) -> Trailer:
     """A video has places of its own for coordinates, and other appended data may be a map of the pixels."""
-    frames = [_renewed_frame(frame, placement.orientation, keep_location) for frame in trailer.frames]
+    frames = []
+    for frame in trailer.frames:
+        with suppress(OSError, SyntaxError, ValueError):  # a damaged frame costs that frame alone
+            frames.append(_renewed_frame(frame, placement.orientation, keep_location))
     is_kept = keep_location and (trailer.has_video or not placement.is_changed)
     return replace(trailer, frames=tuple(frames), appended=trailer.appended if is_kept else b"")
 
