@@ -1,4 +1,9 @@
+import functools
+import hashlib
+import http.server
 import os
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -35,3 +40,23 @@ def command(capsys):
         return (status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def offer(tmp_path, monkeypatch):
+    """Lists a file of `tmp_path` among the downloads, on a local server."""
+    from grainless.models.downloads import DOWNLOADS, Download
+
+    def add(name, path, sha256=None):
+        url = f"http://127.0.0.1:{server.server_port}/{path.name}"
+        like = DOWNLOADS.get(name, Download("", "", 1, "MIT", "A test.", ("denoise",)))
+        sha256 = sha256 or hashlib.sha256(path.read_bytes()).hexdigest()
+        monkeypatch.setitem(DOWNLOADS, name, replace(like, url=url, sha256=sha256))
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        (thread := threading.Thread(target=server.serve_forever, args=[0.02])).start()
+        yield add
+        server.shutdown()
+        thread.join()

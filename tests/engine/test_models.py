@@ -1,8 +1,4 @@
-import functools
-import hashlib
-import http.server
 import json
-import threading
 
 import h5py
 import numpy as np
@@ -204,25 +200,12 @@ def test_dncnn_s_picks_the_nearest_specialist(tmp_path):
         ).all()
 
 
-def test_downloads_are_checked_against_their_hash(tmp_path, monkeypatch, command):
-    checksum = hashlib.sha256(save_mat(tmp_path / "sigma=25.mat", stack(1, 1)).read_bytes()).hexdigest()
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        (thread := threading.Thread(target=server.serve_forever)).start()
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        offered = {
-            "good": ("sigma=25.mat", checksum),
-            "changed": ("sigma=25.mat", "0" * 64),
-            "gone": ("x", checksum),
-        }
-        for name, (file, sha256) in offered.items():
-            url = f"http://127.0.0.1:{server.server_port}/{file}"
-            offer = downloads.Download(url, sha256, 1, "MIT", "A test.", ("denoise",))
-            monkeypatch.setitem(downloads.DOWNLOADS, name, offer)
-        assert not downloads.is_downloaded("good")
-        outcomes = {name: command("models", "download", name) for name in offered}
-        server.shutdown()
-        thread.join()
+def test_downloads_are_checked_against_their_hash(tmp_path, offer, command):
+    offer("good", path := save_mat(tmp_path / "sigma=25.mat", stack(1, 1)))
+    offer("changed", path, "0" * 64)
+    offer("gone", tmp_path / "x", "0" * 64)
+    assert "1 MB, MIT" in command("models", "download")[1] and not downloads.is_downloaded("good")
+    outcomes = {name: command("models", "download", name) for name in ("good", "changed", "gone")}
     assert outcomes["good"][0] == 0 and downloads.is_downloaded("good")
     assert "checksum" in outcomes["changed"][2] and "could not be downloaded" in outcomes["gone"][2]
     assert [entry.name for entry in catalog.list_models() if not entry.bundled] == ["good"]

@@ -1,30 +1,17 @@
-import functools
-import hashlib
-import http.server
-import threading
-from dataclasses import replace
-
 import pytest
 
 import grainless
 from grainless.core.steps import Step
-from grainless.models.downloads import CRISP, DOWNLOADS
+from grainless.models.downloads import CRISP
 from scenes import read, saved, scene, small_dncnn, write
 
 
 @pytest.fixture
-def weights(tmp_path, monkeypatch):
+def weights(tmp_path, offer):
     """The file behind Crisp, on a local server."""
     path = saved(tmp_path / "crisp.safetensors", small_dncnn(3))
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        (thread := threading.Thread(target=server.serve_forever, args=[0.02])).start()
-        url, sha256 = f"http://127.0.0.1:{server.server_port}/{path.name}", hashlib.sha256(path.read_bytes())
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setitem(DOWNLOADS, CRISP, replace(DOWNLOADS[CRISP], url=url, sha256=sha256.hexdigest()))
-        yield path
-        server.shutdown()
-        thread.join()
+    offer(CRISP, path)
+    return path
 
 
 def test_crisp_asks_before_it_downloads_and_only_once(user, photo, weights):

@@ -43,13 +43,13 @@ DOWNLOADS = {
         "v0.2.5.0/realesr-general-x4v3.pth",
         "8dc7edb9ac80ccdc30c3a5dca6616509367f05fbc184ad95b731f05bece96292",
         5,
-        "A crisp, clean enlargement of any photo, and quick.",
+        "Crisp, clean and quick, for any photo.",
     ),
     "realesr-general-wdn-x4v3": _real_esrgan(
         "v0.2.5.0/realesr-general-wdn-x4v3.pth",
         "1641f8c4464b9f097c9fdda5589273713f67cf59f3d909e0bd688f0cee269dca",
         5,
-        "A crisp enlargement that keeps more grain, and quick.",
+        "Crisp and quick, and keeps more grain.",
     ),
     "realesrgan-x4plus": _real_esrgan(
         "v0.1.0/RealESRGAN_x4plus.pth",
