@@ -1,5 +1,6 @@
 """Other people's models, small and with random weights."""
 
+import copy
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ import grainless
 from grainless import GrainlessError
 from grainless.backends.timing import estimate_seconds, spoken
 from grainless.models.loading import describe_model, import_model, load_model
+from grainless.networks.bands import InBands, put_in_bands
 from grainless.networks.community import import_spandrel
 from scenes import noisy, psnr, read, scene, write
 
@@ -83,6 +85,16 @@ def test_an_upscaler_serves_any_scale_depth_and_channels(tmp_path, scale, channe
     assert 15 < psnr(result, plain, 65535) < 60
     if channels in (2, 4):
         assert (result[..., -1] == plain[..., -1]).all()
+
+
+@pytest.mark.parametrize("height", [1, 7, 8, 43])
+def test_esrgans_last_layers_give_the_same_in_bands(height):
+    whole = spandrel.architectures.ESRGAN.ESRGAN(num_filters=8, num_blocks=1).requires_grad_(False)
+    put_in_bands(banded := copy.deepcopy(whole))
+    picture = torch.rand(1, 3, height, 5)
+    assert isinstance(banded.model[-1], InBands) and torch.allclose(
+        banded(picture), whole(picture), atol=1e-6
+    )
 
 
 def test_the_user_may_say_which_step_a_model_serves(tmp_path, command):

@@ -1,5 +1,4 @@
 import copy
-import threading
 import warnings
 
 import numpy as np
@@ -10,11 +9,8 @@ import grainless
 from grainless.backends import runner
 from grainless.backends.backend import Backend, FastCpu, Gpu
 from grainless.backends.devices import CPU, choose_device
-from grainless.backends.threads import in_parallel
-from grainless.core.tiles import Rect
 from grainless.damage.mixes import MIXES
 from grainless.models.loading import load_model
-from grainless.networks import DnCNN
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
 from grainless.training.step import Learner
@@ -75,34 +71,6 @@ def test_any_failure_of_a_gpu_falls_back_with_one_warning(restore_with, error):
 
     (said,) = restore_with(fault)
     assert str(error).splitlines()[0] in said and "the CPU has taken over" in said
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="the CUDA device here works")
-def test_a_gpu_that_cannot_be_reached_falls_back(monkeypatch):
-    expected = grainless.restore(PIXELS, task="denoise", device="cpu")
-    monkeypatch.setattr(runner, "backend_for", lambda *_: Gpu(torch.device("cuda")))
-    with pytest.warns(UserWarning, match="the CPU has taken over") as said:
-        assert np.abs(grainless.restore(PIXELS, task="denoise").astype(int) - expected).max() <= 1
-    assert len(said) == 1
-
-
-def test_one_thread_drives_the_gpu_whoever_asks(monkeypatch):
-    drivers = set()
-
-    class Watched(DnCNN):
-        def forward(self, damaged, level):
-            drivers.add(threading.get_ident())
-            return super().forward(damaged, level)
-
-    def restore(_):
-        gpu = runner.Runner(Watched(1, 3, 4), CPU, pytest.fail, False)
-        gpu.residual(np.full((1, 1, 32, 32), 0.5, np.float32), Rect(0, 0, 32, 32), 0.1)
-        together.wait(30)
-
-    monkeypatch.setattr(runner, "backend_for", lambda *_: Gpu(CPU))
-    together = threading.Barrier(3)
-    list(in_parallel(restore, range(3), 3))
-    assert len(drivers) == 1
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])

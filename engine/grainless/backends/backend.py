@@ -1,6 +1,5 @@
 """The ways to run a network: fast CPU code, plain torch on the CPU, and a GPU."""
 
-import copy
 import math
 import threading
 from dataclasses import dataclass
@@ -57,9 +56,8 @@ class Backend:
             return torch.cat(answers) if len(answers) > 1 else cast(Tensor, answers[0])
 
     def _prepare(self, network: Network) -> nn.Module:
-        prepared: nn.Module = _working_copy(network)
-        prepared.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return prepared
+        prepared = network.for_inference().to(self.device)
+        return nn.utils.convert_conv2d_weight_memory_format(prepared, torch.channels_last)
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,11 @@ class FastCpu(Backend):
         return Backend(), "torch's own layers have taken over"
 
     def _prepare(self, network: Network) -> nn.Module:
-        from grainless.backends.fast.choosing import accelerated
+        from grainless.backends.fast.choosing import accelerated, for_this_processor
 
-        return accelerated(lambda: _working_copy(network), self.integers) or super()._prepare(network)
+        compiled = for_this_processor()
+        fast = compiled and accelerated(network.for_inference, compiled, self.integers)
+        return fast or super()._prepare(network)
 
 
 @dataclass(frozen=True)
@@ -103,13 +103,6 @@ class Gpu(Backend):
                 return Backend.run(self, network, damaged, level, averages)
 
         return on_gpu_thread(work)
-
-
-def _working_copy(network: Network) -> Network:
-    """A copy for inference, which shares the weights' memory."""
-    network = network.for_inference()
-    shared = {id(weight): nn.Parameter(weight.detach(), False) for weight in network.parameters()}
-    return copy.deepcopy(network, shared).eval()
 
 
 def backend_for(network: Network, device: torch.device, allows_half: bool) -> Backend:

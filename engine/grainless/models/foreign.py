@@ -55,7 +55,7 @@ def read_foreign(path: Path) -> Model:
 def _community(tensors: dict[str, Tensor]) -> Community:
     network = Community(tensors)
     try:
-        network.set_tiling(measure_tiling(network))
+        network.set_tiling(measure_tiling(network.for_inference()))
     except Exception as error:  # each architecture has its own ways to fail
         raise GrainlessError(f"Its {network.shape['architecture']} network could not be run.") from error
     return network

@@ -1,6 +1,7 @@
 """What a network takes and gives. The trainer, the backends and the pipeline assume nothing else."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 from torch import Tensor, nn
 
@@ -43,6 +44,7 @@ class Network(nn.Module):
         """The bicubic enlargement that this network should see, for a result enlarged by `scale`."""
         return scale if self.scale == 1 else 1
 
-    def for_inference(self) -> "Network":
-        """The same function in the form that runs fastest. It may share weights with this one."""
-        return self
+    def for_inference(self) -> Self:
+        """A copy in the form that runs fastest, whose layers may be changed. It shares the weights."""
+        shared = {id(weight): nn.Parameter(weight.detach(), False) for weight in self.parameters()}
+        return copy.deepcopy(self, shared).eval()

@@ -3,13 +3,14 @@
 import sys
 import types
 from functools import cache
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor
 
 from grainless.core.errors import GrainlessError
 from grainless.networks.averages import share_averages
+from grainless.networks.bands import put_in_bands
 from grainless.networks.base import Network
 
 _OTHER_PURPOSES = {"Inpainting": "filling in holes", "FaceSR": "redrawing faces"}
@@ -60,6 +61,11 @@ class Community(Network):
     def set_tiling(self, tiling: dict[str, int]) -> None:
         self.margin, self.alignment, self.tile = tiling["margin"], tiling["alignment"], tiling["tile"]
         self.shape["tiling"] = tiling
+
+    def for_inference(self) -> Self:
+        prepared = super().for_inference()
+        put_in_bands(prepared.module)
+        return prepared
 
     def forward(self, damaged: Tensor, level: Tensor) -> Tensor:
         plane = torch.ones_like(damaged[:, :1])

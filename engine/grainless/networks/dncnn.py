@@ -1,6 +1,6 @@
 """The network of Zhang, Zuo, Chen, Meng and Zhang, IEEE TIP 2017 (arXiv 1608.03981)."""
 
-import copy
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -70,9 +70,9 @@ class DnCNN(Network):
         output: Tensor = self.layers(planes.contiguous(memory_format=torch.channels_last)).float()
         return output if self.residual else damaged - output
 
-    def for_inference(self) -> "DnCNN":
+    def for_inference(self) -> Self:
         """A copy with each batch norm folded into the convolution before it."""
-        folded = copy.deepcopy(self).eval()
+        folded = super().for_inference()
         layers: list[Conv] = []
         for layer in folded.layers:
             if isinstance(layer, Conv):

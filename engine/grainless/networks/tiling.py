@@ -13,8 +13,8 @@ from grainless.networks.base import Network
 from grainless.networks.probe import probe_picture
 
 _STRIP = 32  # the height of the pictures tried
-_SHORT, _LONG = 64, 192  # and half of their widths
-_UNSEEN = 0.1 / 255
+_SHORT, _LONG = 64, 128  # and half of their widths
+_STEP, _UNSEEN = 1 / 255, 0.1 / 255
 _SAFETY = 1.25  # photos can carry an error farther than the probe does
 _RESAMPLING = 4  # how far the bicubic reads, when it enlarges the input or shrinks the answer
 
@@ -51,10 +51,12 @@ def measure_tiling(network: Network) -> dict[str, int]:
     alignment = _alignment(network, width, watcher.widths)
     side = math.isqrt(_TILE_BYTES * height * width // (4 * _LIVE_TENSORS * watcher.largest))
     side = min(max(side, _SIDES[0]), _SIDES[1])
-    reach = _reach(network, height, _rounded_up(_SHORT, alignment))
-    if reach > _SHORT // 2:
-        reach = _reach(network, height, _rounded_up(_LONG, alignment))
-    margin = _rounded_up(min(math.ceil(_SAFETY * reach) + _RESAMPLING, side // 4), alignment)
+    errors = _errors(network, height, _rounded_up(_SHORT, alignment))
+    if _reach(errors, _UNSEEN) > _SHORT // 2:
+        errors = _errors(network, height, _rounded_up(_LONG, alignment))
+    # Past an eighth of the side, a margin costs so much that it need only hide errors of a whole step.
+    ample = math.ceil(_SAFETY * _reach(errors, _UNSEEN)) + _RESAMPLING
+    margin = _rounded_up(min(ample, max(side // 8, _reach(errors, _STEP)), side // 4), alignment)
     return {"margin": margin, "alignment": alignment, "tile": max(side - 2 * margin, 2 * alignment)}
 
 
@@ -80,12 +82,15 @@ def _alignment(network: Network, width: int, widths: set[int]) -> int:
     return period if period <= _MOST_ALIGNMENT else math.lcm(network.size_multiple, shrink)
 
 
-def _reach(network: Network, height: int, half: int) -> int:
-    """How far from a cut through the middle of a strip the answer visibly changes."""
+def _errors(network: Network, height: int, half: int) -> Tensor:
+    """How much a cut through the middle of a strip changes the answer, by distance from the cut."""
     strip = probe_picture(network.channels, height, 2 * half)
     averages: list[Tensor] = []
     whole = _answer(network, strip, averages)
     halves = torch.cat([_answer(network, part, averages) for part in strip.chunk(2, 3)], 3)
     left, right = (whole - halves).abs().amax((0, 1, 2)).view(2, half, -1).amax(2)
-    errors = torch.maximum(left.flip(0), right)
-    return int((errors > _UNSEEN).nonzero().max()) + 1 if (errors > _UNSEEN).any() else 0
+    return torch.maximum(left.flip(0), right)
+
+
+def _reach(errors: Tensor, least: float) -> int:
+    return int((errors > least).nonzero().max()) + 1 if (errors > least).any() else 0

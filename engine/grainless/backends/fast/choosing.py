@@ -22,38 +22,27 @@ _MOST_ERROR = 0.25 / 255  # on the probe. The worst pixel of a large photo errs 
 
 
 @cache
-def _compiled() -> Compiled:
-    return Compiled(Processor.host())
-
-
-@cache
-def _beats_torch() -> bool:
-    """With wide vectors it always does. Otherwise torch may reach a matrix unit, so both are tried."""
-    if _compiled().lanes >= _WIDE:
-        return True
-    kernel, features = (
-        torch.ones(64, 64, 3, 3, dtype=torch.float32),
-        torch.ones(1, 48, 48, 64, dtype=torch.float32).permute(0, 3, 1, 2),
-    )
-    runs = (
-        partial(FastConv(_compiled(), kernel), [features]),
-        partial(torch.conv2d, features, kernel, padding=1),
-    )
+def for_this_processor() -> Compiled | None:
+    """None where torch is quicker. That takes narrow vectors, such as beside Apple's matrix unit."""
+    compiled = Compiled(Processor.host())
+    if compiled.lanes >= _WIDE:
+        return compiled
+    kernel = torch.ones(64, 64, 3, 3, dtype=torch.float32)
+    features = kernel.new_ones(1, 48, 48, 64).permute(0, 3, 1, 2)
+    runs = partial(FastConv(compiled, kernel), [features]), partial(torch.conv2d, features, kernel, padding=1)
     ours, theirs = (min(timeit.repeat(run, number=1)) for run in runs)
-    return ours < theirs * torch.get_num_threads()
+    return compiled if ours < theirs * torch.get_num_threads() else None
 
 
 @torch.inference_mode()
-def accelerated(new_copy: Callable[[], Network], allows_integers: bool) -> Network | None:
-    """A copy of a network with the fast layers in it. None if torch's are quicker, or alone are right."""
-    if not _beats_torch():
-        return None
-    tries_integers = allows_integers and integers.is_supported(_compiled().processor)
+def accelerated(new_copy: Callable[[], Network], compiled: Compiled, allows_integers: bool) -> Network | None:
+    """A copy of a network with the fast layers in it, or None if they would change its answer."""
+    tries_integers = allows_integers and integers.is_supported(compiled.processor)
     for in_integers in (True, False) if tries_integers else (False,):
         network = new_copy()
         with noting_calls(network) as calls:
             expected = _answer(network)
-        rewrite(network, calls, _compiled(), in_integers)
+        rewrite(network, calls, compiled, in_integers)
         if (_answer(network) - expected).abs().max() <= _MOST_ERROR:
             return network
     return None
