@@ -14,6 +14,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] != ["restore"]:
         importlib.import_module("pyi_rth_pyside6")
 
-    from grainless_app.cli import main
+    from grainless_app.cli import run
 
-    sys.exit(main())
+    run()

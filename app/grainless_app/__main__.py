@@ -1,3 +1,3 @@
-from grainless_app.cli import main
+from grainless_app.cli import run
 
-raise SystemExit(main())
+run()

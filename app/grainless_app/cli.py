@@ -2,9 +2,11 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import grainless
 from grainless.core.errors import GrainlessError
@@ -30,6 +32,14 @@ def build_parser() -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
+
+
+def run() -> NoReturn:
+    """Where the process starts and ends."""
+    status = main()
+    if sys.argv[1:2] == ["restore"]:
+        os._exit(status)  # All is written and flushed, and taking torch apart would add a tenth.
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -45,6 +45,7 @@ def loading() -> Iterator[None]:
     Walking its objects for cycles, then and at exit, would take half a second.
     """
     if "torch" not in sys.modules:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's. Each core has a tile already.
         sys.modules.update({name: _Deferred(name) for name in _UNUSED_IN_TORCH})
     was_collecting = gc.isenabled()
     gc.disable()

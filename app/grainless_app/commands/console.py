@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typing import TextIO
 from tqdm import tqdm
 
 from grainless.core.settings import DEVICES
+
+tqdm.set_lock(threading.RLock())  # its own is between processes, and must be given back at exit
 
 
 def printable(text: str) -> str:

@@ -80,11 +80,11 @@ def run(given: argparse.Namespace) -> int:
     export = ExportOptions(
         given.format, given.quality, given.bits, given.longest_side, given.suffix, not given.no_location
     )
-    with ThreadPoolExecutor(2) as ahead, loading():
-        ahead.submit(load_large_libraries)
+    with ThreadPoolExecutor(1) as ahead, loading():
         import_module("grainless.files.opening")  # on this thread: two that import NumPy at once can fail
         is_alone = len(given.inputs) == 1 and not given.skip_existing
         reading = ahead.submit(_opened, given.inputs[0], given.scale or 1) if is_alone else None
+        ahead.submit(load_large_libraries)
         from grainless.models.loading import describe_model
         from grainless.pipeline.batch import Order, Outcome, restore_files
         from grainless.pipeline.plan import needs_development

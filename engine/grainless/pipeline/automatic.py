@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from grainless.core.picture import Picture
+from grainless.core.planes import Pixels
 from grainless.core.sensor_noise import SensorNoise
 from grainless.core.settings import Settings
 from grainless.core.steps import Step
@@ -59,11 +60,8 @@ class Assessment:
         picture = self.picture
         if picture.is_halftone:
             return True
-        values = np.unique(picture.sample())
-        if len(values) != 2 or picture.sensor:
-            return False
         colours = picture.pixels[..., : picture.colours]
-        return bool(sum(np.count_nonzero(colours == value) for value in values) == colours.size)
+        return not picture.sensor and _has_two_values(picture.sample()) and _has_two_values(colours)
 
     @cached_property
     def _jpeg_damage(self) -> float:
@@ -74,3 +72,7 @@ class Assessment:
     @cached_property
     def _noisiness(self) -> float:
         return float(np.interp(measure_noise_under_jpeg(self.picture), _NOISE_UNDER_JPEG, (0, 1)))
+
+
+def _has_two_values(pixels: Pixels) -> bool:
+    return sum(np.count_nonzero(pixels == value) for value in (pixels.min(), pixels.max())) == pixels.size

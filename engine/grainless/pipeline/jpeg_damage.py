@@ -6,6 +6,7 @@ more finely. Its DCT coefficients still cluster at multiples of the first table'
 
 from functools import cache
 from itertools import product
+from statistics import median
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _BLOCK = 8
 _LOW = 3  # frequencies each way. Higher ones are mostly rounded to zero, which tells no step.
 _PATCH = 13 * _BLOCK - 1  # 12 whole blocks each way, wherever they start
 _PATCHES = 4  # each way, at most
-_STEPS = np.arange(3, 161)
+_STEPS = np.arange(3, 161, dtype=np.float32)
 _BINS_A_UNIT = 4
 _LARGEST = 320  # of the coefficients that are counted
 _LEAST_SIGNIFICANCE = 4.5  # standard deviations
@@ -32,7 +33,7 @@ def quantisation_step(picture: Picture) -> float:
     stated = 0.0
     if picture.quantisation:
         table = np.reshape(picture.quantisation, (_BLOCK, _BLOCK))
-        stated = float(np.median(table[:_LOW, :_LOW].ravel()[1:]))
+        stated = float(median(table[:_LOW, :_LOW].ravel()[1:]))
     if min(picture.height, picture.width) < 3 * _BLOCK:
         return stated
     patches = _patches(picture)
@@ -66,36 +67,42 @@ def _coefficients(patches: Planes) -> Planes:
     """The low frequencies of each block, but its mean. Repeats, as in a drawn pattern, count once."""
     rows, columns = (side // _BLOCK for side in patches.shape[1:])
     blocks = patches[:, : rows * _BLOCK, : columns * _BLOCK].reshape(-1, rows, _BLOCK, columns, _BLOCK)
-    coefficients: Planes = np.abs(blocks.swapaxes(2, 3).reshape(-1, _BLOCK**2) @ _cosines())
-    return coefficients[np.unique(coefficients.sum(1).round(2), return_index=True)[1]]
+    coefficients: Planes = np.abs(_products(_cosines(), blocks.swapaxes(2, 3).reshape(-1, _BLOCK**2)))
+    return coefficients[:, np.unique(coefficients.sum(0).round(2), return_index=True)[1]]
 
 
 def _step_of(coefficients: Planes) -> float:
-    bins = np.rint(coefficients.T * _BINS_A_UNIT).astype(int)
+    bins = np.rint(coefficients * _BINS_A_UNIT).astype(int)
     size = _LARGEST * _BINS_A_UNIT
     counts = np.stack([np.bincount(each[each < size], minlength=size) for each in bins]).astype(np.float32)
-    agreement, samples = counts @ _combs()
+    agreement, samples = (_products(counts, comb) for comb in _combs())
     significance = agreement * np.sqrt(2 / samples.clip(1))
     significance[agreement < _LEAST_AGREEMENT * samples] = 0
     # A later, finer table fits too, as does any divisor of a step. So the coarsest peak counts.
     is_peak = (significance > _LEAST_SIGNIFICANCE) & (significance > np.roll(significance, 1, 1))
     steps = (is_peak * _STEPS).max(1)
-    return float(np.median(steps[steps > 0])) if np.count_nonzero(steps) >= _LEAST_FREQUENCIES else 0.0
+    return float(median(steps[steps > 0])) if np.count_nonzero(steps) >= _LEAST_FREQUENCIES else 0.0
+
+
+def _products(first: Planes, second: Planes) -> Planes:
+    """Of each row with each row. `@` would wake BLAS's threads, which can take longer than the work."""
+    products: Planes = np.einsum("ik,jk->ij", first, second)
+    return products
 
 
 @cache
 def _cosines() -> Planes:
     waves = np.cos(np.outer(np.arange(_BLOCK) + 0.5, np.arange(_LOW)) * np.pi / _BLOCK)
     waves /= np.linalg.norm(waves, axis=0)
-    return np.kron(waves, waves)[:, 1:].astype(np.float32)
+    return np.kron(waves, waves).T[1:].astype(np.float32, order="C")
 
 
 @cache
 def _combs() -> Planes:
-    """By value and step: how near the value is to a multiple, from -1 to 1, and whether it counts.
+    """By step and value: how near the value is to a multiple, from -1 to 1, and whether it counts.
 
     Values near zero do not, since any photo has many.
     """
-    multiples = np.arange(_LARGEST * _BINS_A_UNIT)[:, None] / _BINS_A_UNIT / _STEPS
+    multiples = np.arange(_LARGEST * _BINS_A_UNIT, dtype=np.float32) / _BINS_A_UNIT / _STEPS[:, None]
     counts = multiples > 1 / 3
     return np.stack([np.cos(2 * np.pi * multiples) * counts, counts]).astype(np.float32)
