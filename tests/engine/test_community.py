@@ -36,14 +36,17 @@ SMALL = {
     "SCUNet": {"config": [1] * 7, "dim": 64},
     "NAFNet": {"width": 8, "enc_blk_nums": [1, 1], "middle_blk_num": 1, "dec_blk_nums": [1, 1]},
     "FBCNN": {"nc": [8, 16, 16, 512], "nb": 2},
+    "RCAN": {"n_resgroups": 1, "n_resblocks": 1, "n_feats": 32, "scale": 2},
+    "RealCUGAN": {},
     "DRUNet": {"in_nc": 4, "out_nc": 3, "nc": [8, 16, 16, 32], "nb": 2},
 }
+CLASSES = {"RealCUGAN": "UpCunet2x"}
 
 
 def random_weights(folder, name):
     """A file of weights whose answer is a picture with some contrast, and not clipped away."""
     torch.manual_seed(0)
-    module = getattr(getattr(spandrel.architectures, name), name)(**SMALL[name]).eval()
+    module = getattr(getattr(spandrel.architectures, name), CLASSES.get(name, name))(**SMALL[name]).eval()
     with torch.no_grad():
         for key, weight in module.named_parameters():
             if key.endswith(("beta", "gamma")):  # NAFNet's blocks start switched off

@@ -60,6 +60,8 @@ class Community(Network):
 
     def set_tiling(self, tiling: dict[str, int]) -> None:
         self.margin, self.alignment, self.tile = tiling["margin"], tiling["alignment"], tiling["tile"]
+        if not all(isinstance(length, int) and length > 0 for length in tiling.values()):
+            raise ValueError(tiling)
         self.shape["tiling"] = tiling
 
     def for_inference(self) -> Self:
@@ -74,7 +76,7 @@ class Community(Network):
         elif self._described.input_channels == 4:  # colour with alpha
             picture = self._described(torch.cat([damaged, plane], 1))[:, :3]
         else:
-            picture = self._described(damaged)
+            picture = self._described(damaged.clone())  # RCAN changes its input
         return cast(Tensor, picture)
 
 

@@ -21,6 +21,7 @@ _RESAMPLING = 4  # how far the bicubic reads, when it enlarges the input or shri
 _TILE_BYTES = 768 << 20
 _LIVE_TENSORS = 3  # of the largest size, at a time
 _SIDES = 128, 640  # of what a tile reads, at least and at most
+_LEAST_ALIGNMENT = 4  # for a network that pads before it shrinks, which hides the shrinking
 _MOST_ALIGNMENT = 128
 
 
@@ -66,7 +67,7 @@ def _rounded_up(length: int, multiple: int) -> int:
 
 def _answer(network: Network, picture: Tensor, averages: list[Tensor] | None) -> Tensor:
     with averaging(averages):
-        answer: Tensor = network(picture.clone(), torch.tensor([0.1], dtype=torch.float32))
+        answer: Tensor = network(picture, torch.tensor([0.1], dtype=torch.float32))
     return answer
 
 
@@ -79,7 +80,9 @@ def _alignment(network: Network, width: int, widths: set[int]) -> int:
             sides = getattr(module, name, None)
             windows += [sides] if isinstance(sides, int) else sides or []
     period = math.lcm(network.size_multiple, shrink * math.lcm(*(side for side in windows if side > 0)))
-    return period if period <= _MOST_ALIGNMENT else math.lcm(network.size_multiple, shrink)
+    if period > _MOST_ALIGNMENT:
+        period = math.lcm(network.size_multiple, shrink)
+    return math.lcm(period, _LEAST_ALIGNMENT)
 
 
 def _errors(network: Network, height: int, half: int) -> Tensor:
