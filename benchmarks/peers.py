@@ -1,4 +1,4 @@
-"""Other ways to denoise, each as a function from H×W×3 float32 pixels to the same."""
+"""Other runtimes, each as a function of 1×C×H×W planes, and other denoisers."""
 
 import sys
 import warnings
@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from grainless.core.planes import Pixels
+from grainless.core.planes import Pixels, Planes, to_pixels, to_planes
 from grainless.models.loading import load_model
 
+Runtime = Callable[[Planes], Planes]
 Denoiser = Callable[[Pixels], Pixels]
 THREADS = torch.get_num_threads()
 
@@ -26,14 +27,19 @@ def plain_network(weights: Path) -> nn.Sequential:
     return nn.Sequential(*layers[:-1]).eval().requires_grad_(False)
 
 
-def _residual(run: Callable[[Pixels], Pixels]) -> Denoiser:
-    return lambda pixels: (
-        pixels - run(np.ascontiguousarray(pixels.transpose(2, 0, 1)[None]))[0].transpose(1, 2, 0)
-    )
+def on_pixels(run: Runtime, is_residual: bool = False) -> Denoiser:
+    """From 8 bits to 8 bits."""
+
+    def restore(pixels: Pixels) -> Pixels:
+        planes = np.ascontiguousarray(to_planes(pixels))
+        answer = run(planes[None])[0]
+        return to_pixels(planes - answer if is_residual else answer, np.uint8)
+
+    return restore
 
 
-def pytorch(network: nn.Sequential) -> Denoiser:
-    return _residual(lambda planes: network(torch.from_numpy(planes)).numpy())
+def pytorch(network: nn.Sequential) -> Runtime:
+    return lambda planes: network(torch.from_numpy(planes)).numpy()
 
 
 def export_onnx(network: nn.Sequential, folder: Path) -> str:
@@ -44,55 +50,26 @@ def export_onnx(network: nn.Sequential, folder: Path) -> str:
     return path
 
 
-def onnx_runtime(path: str) -> Denoiser:
+def onnx_runtime(path: str) -> Runtime:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     session = onnxruntime.InferenceSession(path, options)
-    return _residual(lambda planes: session.run(None, {"x": planes})[0])
+    return lambda planes: session.run(None, {"x": planes})[0]
 
 
-def openvino(path: str, full_precision: bool) -> Denoiser:
+def openvino(path: str, full_precision: bool) -> Runtime:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or it reports its use
     import openvino
 
     options = {"INFERENCE_PRECISION_HINT": "f32"} if full_precision else {}
     compiled = openvino.Core().compile_model(path, "CPU", options)
-    return _residual(lambda planes: compiled(planes)[0])
-
-
-def ncnn(network: nn.Sequential, folder: Path) -> Denoiser:
-    import ncnn
-
-    convolutions = [layer for layer in network if isinstance(layer, nn.Conv2d)]
-    lines, weights = (
-        ["7767517", f"{len(convolutions) + 1} {len(convolutions) + 1}", "Input input 0 1 b0"],
-        b"",
-    )
-    for index, layer in enumerate(convolutions):
-        assert layer.bias is not None
-        shape = (
-            f"0={layer.out_channels} 1=3 4=1 5=1 6={layer.weight.numel()} 9={int(layer is not network[-1])}"
-        )
-        lines.append(f"Convolution c{index} 1 1 b{index} b{index + 1} {shape}")
-        weights += bytes(4) + layer.weight.numpy().tobytes() + layer.bias.numpy().tobytes()
-    (folder / "net.param").write_text("\n".join(lines) + "\n")
-    (folder / "net.bin").write_bytes(weights)
-    net = ncnn.Net()
-    net.opt.num_threads, net.opt.use_bf16_storage = THREADS, False
-    net.load_param(str(folder / "net.param"))
-    net.load_model(str(folder / "net.bin"))
-
-    def run(planes: Pixels) -> Pixels:
-        with net.create_extractor() as extractor:
-            extractor.input("b0", ncnn.Mat(planes[0]).clone())
-            return np.array(extractor.extract(f"b{len(convolutions)}")[1])[None]
-
-    return _residual(run)
+    return lambda planes: compiled(planes)[0]
 
 
 def bm3d(sigma: float) -> Denoiser:
+    """For pixels from 0 to 1."""
     import bm3d
 
     return lambda pixels: (bm3d.bm3d_rgb if pixels.ndim == 3 else bm3d.bm3d)(pixels, sigma / 255)
@@ -101,8 +78,4 @@ def bm3d(sigma: float) -> Denoiser:
 def non_local_means(sigma: float) -> Denoiser:
     import cv2
 
-    def run(pixels: Pixels) -> Pixels:
-        whole = np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)
-        return np.asarray(cv2.fastNlMeansDenoisingColored(whole, None, sigma / 2.5, sigma / 2.5) / 255)
-
-    return run
+    return lambda pixels: cv2.fastNlMeansDenoisingColored(pixels, None, sigma / 2.5, sigma / 2.5)
