@@ -41,24 +41,15 @@ def add_product(total: Value, value: Value, weight: Value) -> Value:
 
 
 def accumulate(
-    code: Code,
     sums: list[Value],
-    block: int,
-    count: Value,
-    kernels: Value,
-    values: Callable[[Value], list[Value]],
+    values: list[Value],
+    weights: Value,
     multiply_add: Callable[[Value, Value, Value], Value] = add_product,
-    first: Value | int = 0,
 ) -> None:
-    """Add the inputs from `first` up to `count`, times packed `kernels`, to rows of `block` sums.
-
-    `values` gives, for an input's number, where it lies in each row.
-    """
-    lanes = code.vector.count
-    with code.loop(count, first, sums=sums) as index:
-        start = kernels + index * (block * lanes)
-        weights = [(start + column * lanes).load() for column in range(block)]
-        for row, place in enumerate(values(index)):
-            value = place.load_one()
-            for column, weight in enumerate(weights):
-                sums[row * block + column] = multiply_add(sums[row * block + column], value, weight)
+    """Add one input's products to a block's `sums`. `values` says where it lies in each of the rows."""
+    block, lanes = len(sums) // len(values), weights.code.vector.count
+    loaded = [(weights + column * lanes).load() for column in range(block)]
+    for row, place in enumerate(values):
+        value = place.load_one()
+        for column, weight in enumerate(loaded):
+            sums[row * block + column] = multiply_add(sums[row * block + column], value, weight)

@@ -1,6 +1,6 @@
 """The 2×2 convolutions that halve and double a picture. Each is a plain product over runs of memory."""
 
-from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
+from grainless.backends.fast.code import INTEGER, POINTER, Code
 from grainless.backends.fast.compiler import compiled_function
 from grainless.backends.fast.product import Vectors, accumulate
 
@@ -47,12 +47,9 @@ class Stride:
             with code.loop(runs, sums=sums) as run:
                 starts = [given["source"] + ((y * runs + run) * width + x) * inputs for x in places]
                 kernels = given["kernels"] + (run * outputs + output) * inputs
-
-                def values(input: Value) -> list[Value]:
+                with code.loop(inputs, sums=sums) as input:
                     (starts[0] + (inputs + input) * rows).prefetch()
-                    return [start + input for start in starts]
-
-                accumulate(code, sums, block, inputs, kernels, values)
+                    accumulate(sums, [start + input for start in starts], kernels + input * (block * lanes))
             for index, total in enumerate(sums):
                 row, column = divmod(index, block)
                 addend = (given["adds"] > 0).choose((addends[row] + column * lanes).load(), 0)

@@ -45,8 +45,9 @@ class _Proxy(fx.Proxy):
         leaves: list[Any] = []
         fx.node.map_aggregate((args, kwargs), leaves.append)
         tracer = next(leaf.tracer for leaf in leaves if isinstance(leaf, fx.Proxy))
-        if getattr(Tensor, function.__name__, None) is function:
-            return tracer.create_proxy("call_method", function.__name__, args, kwargs or {})
+        name: str = function.__name__
+        if getattr(Tensor, name, None) is function:
+            return tracer.create_proxy("call_method", name, args, kwargs or {})
         return tracer.create_proxy("call_function", function, args, kwargs or {})
 
 

@@ -71,6 +71,11 @@ def _slot(start: Value, size: int, vector: Value | int = 0, cell: Value | int = 
     return start + vector * (_VECTOR_SLOTS * size) + cell * (_CELL_SLOTS * size)
 
 
+def _fetch(start: Value, words: int) -> None:
+    for line in range(0, words, _LINE):
+        (start + line).prefetch()
+
+
 class _Writer:
     """Writes the code. A word is 32 bits: a float, or two inputs as integers."""
 
@@ -174,13 +179,10 @@ class _Writer:
                     _slot(into, self._lanes, across, down).store(total)
 
     def _fetch_outputs(self, offset: Value, block: int, rows: int) -> None:
-        def fetch(start: Value) -> None:
-            for line in range(0, block * self._lanes * rows * _RUN // _CELLS, _LINE):
-                (start + line).prefetch()
-
-        fetch(self._given["target"] + offset)
+        count = block * self._lanes * rows * _RUN // _CELLS
+        _fetch(self._given["target"] + offset, count)
         with self._code.when(self._given["adds"] > 0):
-            fetch(self._given["plus"] + offset)
+            _fetch(self._given["plus"] + offset, count)
 
     def _sum_block(
         self, position: Value, output: Value, cell: Value, block: int, rows: int, to_read: Value
@@ -192,21 +194,22 @@ class _Writer:
         next_kernels = kernels + count * row_size + cell * count * row_size // _CELLS
         start = _slot(self._inputs + position * words, words, cell=cell)
         multiply_add = integers.add_pair_products if self._in_integers else add_product
+        turn = 2 if self._in_integers else 1  # words. Floats may be odd in number, and more would spill.
+        fetched_a_word = self._in_a_word * rows * _RUN // _CELLS
+        kernels_a_word = row_size * rows // _CELLS
         carried = [*code.zeros(block * rows), Value(code, INTEGER(0))]
         with code.loop(given["pieces"], sums=carried) as piece:
             (source, channels), (*sums, done) = self._piece(piece), carried
-            fetched, per_word = source + to_read * channels, self._in_a_word * rows * _RUN // _CELLS
-            fetched += done * -per_word
-
-            def values(index: Value) -> list[Value]:
-                (fetched + index * per_word).prefetch()
-                (next_kernels + index * (row_size * rows // _CELLS)).prefetch()
-                (_slot(start, words, index // words, index % words) + _LINE).prefetch()
-                first = _slot(start, words, index // words) + index % words
-                return [_slot(first, words, cell=row) for row in range(rows)]
-
             end = done + channels // self._in_a_word
-            accumulate(code, sums, block, end, kernels, values, multiply_add, done)
+            fetched = source + (to_read * channels - done * fetched_a_word)
+            with code.loop(end, done, turn, sums) as index:
+                _fetch(fetched + index * fetched_a_word, turn * fetched_a_word)
+                _fetch(next_kernels + index * kernels_a_word, turn * kernels_a_word)
+                first = _slot(start, words, index // words) + index % words
+                weights = kernels + index * row_size
+                for word in range(turn):
+                    values = [_slot(first + word, words, cell=row) for row in range(rows)]
+                    accumulate(sums, values, weights + word * row_size, multiply_add)
             carried[:] = [*sums, end]
         return carried[:-1]
 
