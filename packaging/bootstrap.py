@@ -35,9 +35,7 @@ def say(message: str) -> None:
     print(f"Grainless: {message}", file=sys.stderr, flush=True)
 
 
-def ensure_environment(
-    folder: Path, groups: Sequence[str], torch_build: str | None = None, editable: bool = True
-) -> Path:
+def ensure_environment(folder: Path, groups: Sequence[str], torch_build: str | None = None) -> Path:
     """The Python of an environment in `folder` that has Grainless and these groups of pins.
 
     With no `torch_build` named, torch is the build that suits this machine.
@@ -57,7 +55,7 @@ def ensure_environment(
         for group in groups:
             if not _is_current(stamps[group], group, python):
                 if group == "program":
-                    _install_program(pip, torch_build or _torch_build_here(), editable)
+                    _install_program(pip, torch_build or _torch_build_here())
                 else:
                     _install_pins(pip, group)
                 stamps[group].write_text(_stamp(group, python))
@@ -115,7 +113,7 @@ def _torch_build_here() -> str:
     return build
 
 
-def _install_program(pip: list[str], torch_build: str, editable: bool) -> None:
+def _install_program(pip: list[str], torch_build: str) -> None:
     pins = PINS / "program.txt"
     (pin,) = re.findall(r"(?m)^torch==\S+", pins.read_text())
     say(f"installing {pin} for {torch_build}")
@@ -126,7 +124,7 @@ def _install_program(pip: list[str], torch_build: str, editable: bool) -> None:
         run([*with_pins, f"{pin}+{torch_build}", "--extra-index-url", _TORCH_INDEX + torch_build], _ADVICE)
     # The list is complete. spandrel would add torchvision, which is large and which nothing here imports.
     _install_pins([*pip, "--no-deps"], "program")
-    run([*pip, "--no-deps", *(["--editable"] if editable else []), str(ROOT)])
+    run([*pip, "--no-deps", "--editable", str(ROOT)])
 
 
 def _install_pins(pip: list[str], group: str) -> None:
