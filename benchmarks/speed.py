@@ -42,7 +42,7 @@ def compare(title: str, restorers: dict[str, Restorer], megapixels: float, round
     print(f"\n{f'{title}, {megapixels} MP':44}{'s/MP':>8}  largest difference, in steps of 255")
     for name, seconds in best.items():
         difference = np.abs(results[name].astype(int) - next(iter(results.values()))).max()
-        print(f"{name:44}{seconds / photo[..., 0].size * 1e6:8.3f}  {difference}", flush=True)
+        print(f"{name:44}{seconds / photo[..., 0].size * 1e6:8.3f}  {difference:.0f}", flush=True)
 
 
 def ours(model: Path | None = None, scale: int | None = None) -> Restorer:

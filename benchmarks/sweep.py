@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from PIL import Image
 import grainless
 from grainless.backends.backend import Backend
 from grainless.files import opening, saving
+from grainless.training.step import Learner
 from grainless_app.cli import main as command
 from pictures import noisy_photo
 
@@ -92,6 +94,18 @@ def sweep(folder: Path, megapixels: float, community: Path | None) -> None:
     report(f"16-bit TIFF of {_STACK_PAGES} pages, {megapixels} MP", folder / "stack.tif", folder / "out", {})
 
 
+def time_fine_tuning(folder: Path) -> None:
+    (folder / "clean").mkdir()
+    for number in range(4):
+        Image.fromarray(noisy_photo(0.2)).save(folder / "clean" / f"{number}.png")
+    watch(Learner, "step", "steps", time.perf_counter)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        command(
+            ["train", "--clean", f"{folder}/clean", "--minutes", "0.1", "-o", f"{folder}/tuned.safetensors"]
+        )
+    print(f"{'A step of fine-tuning':36}{median(_spent['steps']):8.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megapixels", type=float, nargs="+", default=[0.6, 10])
@@ -115,6 +129,7 @@ def main() -> None:
         for number in range(_SMALL_FILES):
             small.save(folder / "many" / f"{number}.jpg", quality=92)
         report(f"{_SMALL_FILES} JPEGs of 0.1 MP", folder / "many", folder / "out", {})
+        time_fine_tuning(folder)
 
 
 if __name__ == "__main__":
