@@ -78,10 +78,11 @@ def test_a_stack_that_is_cut_short_is_refused(tiff, restore, options):
 
 
 def test_a_metamorph_stack_keeps_every_plane(tiff, restore):
-    times = np.tile(np.uint32([1, 1, 2450000, 0, 2450000, 0]), 6).tolist()
-    source = tiff(stack(6)[0], metadata=None, extratags=[(33628, "2I", 1, (0, 0)), (33629, "2I", 18, times)])
+    times = np.tile(np.uint32([1, 1, 2450000, 1, 2450000, 1]), 6).tolist()
+    source = tiff(stack(6)[0], metadata=None, extratags=[(33628, "2I", 18, times), (33629, "2I", 18, times)])
     data = bytearray(source.read_bytes() + stack(6)[1:].tobytes())
-    data[data.index((33629).to_bytes(2, "little")) + 4] = 6  # it counts planes, and not values
+    for tag in (33628, 33629):  # they count planes, and not values
+        data[data.index(tag.to_bytes(2, "little")) + 4] = 6
     source.write_bytes(data)
     assert (tifffile.imread(restore(source, *UNCHANGED), key=range(6)) == stack(6)).all()
     assert "MetaMorph" in restore.said
