@@ -90,7 +90,7 @@ def run(given: argparse.Namespace) -> int:
         from grainless.pipeline.plan import needs_development
 
         settings, masks = _settings(given), _masks(given)
-    photo = reading.result() if reading else None
+    read_ahead = reading.result() if reading else []
 
     pairs = plan_targets(given.inputs, given.output, export, say, lambda _: needs_development(settings))
     if given.skip_existing:
@@ -101,9 +101,9 @@ def run(given: argparse.Namespace) -> int:
 
     models = [model for step in settings.possible_steps if (model := settings[step].model)]
     if pairs and any(describe_model(model).group is Group.IMPORTED for model in models):
-        _say_if_slow(photo or _opened(pairs[0].source, settings.enlargement), settings, len(pairs))
+        _say_if_slow(read_ahead or _opened(pairs[0].source, settings.enlargement), settings, len(pairs))
 
-    work = [Order(pair, settings, masks, photo) for pair in pairs]
+    work = [Order(pair, settings, masks, read_ahead=read_ahead) for pair in pairs]
     also_read = [*map(Path, models), *(path for _, path in given.mask)]
     events = restore_files(work, say, export, overwrite=given.overwrite, originals=also_read)
     failures = 0
@@ -123,21 +123,22 @@ def run(given: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _opened(path: Path, enlargement: int) -> "Photo | None":
-    """None for a folder, or for a bad file, which is reported in its turn."""
+def _opened(path: Path, enlargement: int) -> "list[Photo]":
+    """The photo, or nothing for a folder or for a bad file, which is reported in its turn."""
     from grainless.files.opening import open_photo
 
     with suppress(GrainlessError):
-        return open_photo(path, enlargement)
-    return None
+        return [open_photo(path, enlargement)]
+    return []
 
 
-def _say_if_slow(first: "Photo | None", settings: Settings, count: int) -> None:
+def _say_if_slow(opened: "list[Photo]", settings: Settings, count: int) -> None:
     from grainless.backends.timing import SLOW_SECONDS, spoken
     from grainless.pipeline.restoration import Restoration
 
-    if first is None:
+    if not opened:
         return
+    (first,) = opened
     with suppress(GrainlessError):
         restoration = Restoration(first.pages[0].picture, settings, lambda _: None)
         if (seconds := restoration.seconds() * len(first.pages) * count) >= SLOW_SECONDS:

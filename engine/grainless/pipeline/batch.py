@@ -39,6 +39,8 @@ class Order:
     """The photo, if it is open already or has no file."""
     earlier: Restoration | None = None
     """One of a page of `photo`, whose tiles need not be made again."""
+    read_ahead: list[Photo] = field(default_factory=list)
+    """In place of `photo`. It is taken out in its turn, and so not held while its result is written."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,8 @@ class _Batch:
 
     def _read(self, order: Order) -> Photo:
         format = check_target(order.pair.target, self.originals, self.overwrite)
-        photo = order.photo or open_photo(order.pair.source, order.settings.enlargement)
+        photo = order.read_ahead.pop() if order.read_ahead else order.photo
+        photo = photo or open_photo(order.pair.source, order.settings.enlargement)
         with about(order.pair.source):
             return replace(photo, pages=tuple(deepened(page, format, self.export) for page in photo.pages))
 
