@@ -91,7 +91,7 @@ RECIPES = {
         grow=_for_sensors,
         bundled=False,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=48, seed=1))], bundled=False),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=70, seed=1))], bundled=False),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",
