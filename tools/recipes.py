@@ -76,7 +76,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(steps=4000, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
+        [("photo", _tied(steps=5500, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(
@@ -91,7 +91,7 @@ RECIPES = {
         grow=_for_sensors,
         bundled=False,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=70, seed=1))], bundled=False),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=62, seed=1))], bundled=False),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",

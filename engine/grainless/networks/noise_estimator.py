@@ -1,10 +1,13 @@
 """A tiny network that measures a picture's noise level."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from grainless.core.planes import Planes
 
 CROP = 64
 """The side of the crops that the estimator reads."""
@@ -46,7 +49,7 @@ class NoiseEstimator(nn.Module):
         facts = [_cell_means(pixels, cells) * 3]
         for shrink, kernel in zip(self._shrinks, self.filters, strict=True):
             answer = functional.conv2d(
-                functional.avg_pool2d(pixels, shrink),
+                functional.avg_pool2d(pixels, shrink) if shrink > 1 else pixels,
                 kernel - kernel.mean((2, 3), keepdim=True),
                 stride=2 if shrink < 4 else 1,
             )
@@ -66,9 +69,13 @@ class NoiseEstimator(nn.Module):
 
 def _cell_means(planes: Tensor, cells: tuple[int, int]) -> Tensor:
     """Adaptive average pooling, as two products. MPS has none for sizes that do not divide."""
-    down, across = (
-        functional.adaptive_avg_pool1d(torch.eye(side, dtype=planes.dtype), count).to(planes.device)
-        for side, count in zip(planes.shape[2:], cells, strict=True)
-    )
-    by_row = down.T @ planes.permute(0, 2, 3, 1).flatten(2)
-    return (across.T @ by_row.unflatten(2, (len(across), -1))).permute(0, 3, 1, 2)
+    down, across = (planes.new_tensor(_means(*sizes)) for sizes in zip(cells, planes.shape[2:], strict=True))
+    by_row = down @ planes.permute(0, 2, 3, 1).flatten(2)
+    return (across @ by_row.unflatten(2, (planes.shape[3], -1))).permute(0, 3, 1, 2)
+
+
+@cache
+def _means(count: int, length: int) -> Planes:
+    """The matrix that averages `length` values into `count`."""
+    means: Planes = functional.adaptive_avg_pool1d(torch.eye(length), count).T.contiguous().numpy()
+    return means

@@ -50,7 +50,7 @@ def misjudged(batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -
             is_low = chance > 1 - error.set_low
             ratio = log_uniform(rng, 0.03, 0.7) if is_low else math.exp(rng.normal(0, error.usual))
             told.append(level * ratio)
-            wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio) ** 2.5)
+            wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio**1.5) ** 4)
     return levels.new_tensor(told), batch._replace(clean=wanted)
 
 
