@@ -94,7 +94,7 @@ def test_a_large_photo_is_drawn_right_from_its_smaller_levels(user, tmp_path, is
 
 
 def test_a_small_photo_grows_in_the_view_when_it_is_upscaled(user, tmp_path):
-    user.open(write(tmp_path / "small.png", scene(30, 40)))
+    user.open(write(tmp_path / "small.png", scene(20, 24)))
     width = user.seen().shape[1]
     user.click(user.upscale.switch)
     user.click(user.upscale.scale, "4×")
@@ -102,7 +102,7 @@ def test_a_small_photo_grows_in_the_view_when_it_is_upscaled(user, tmp_path):
     user.click(user.upscale.switch)
     user.click(user.viewer.actual)
     user.click(user.upscale.switch)
-    assert user.seen().shape[1] == 4 * 40 and user.viewer.zoom.text() == "100%"
+    assert user.seen().shape[1] == 4 * 24 and user.viewer.zoom.text() == "100%"
 
 
 def test_exposure_lifts_both_halves_of_the_view_and_is_not_saved(user, tmp_path):

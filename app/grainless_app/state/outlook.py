@@ -70,6 +70,8 @@ class Outlook:
                 settings = settings.with_step(step, on=None if is_on else self.runs(step))
         if is_on:
             return settings.with_step(Step.DEBLOCK, strength=1.0)
+        if result and result.restoration.noise == 0 and not self.is_raw:
+            settings = settings.with_step(Step.DENOISE, on=False)
         if result and self.runs(Step.DEBLOCK):
             strength = settings[Step.DEBLOCK].strength * result.restoration.deblocking
             settings = settings.with_step(Step.DEBLOCK, strength=round(strength, 2))
