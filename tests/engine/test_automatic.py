@@ -9,6 +9,7 @@ from PIL import Image
 
 import grainless
 import grainless_resources
+from grainless.core.jobs import finish
 from grainless.core.picture import Picture
 from grainless.core.settings import Settings
 from grainless.core.steps import Step
@@ -67,7 +68,11 @@ def test_what_shows_no_jpeg_damage_is_not_deblocked(pixels):
 
 @pytest.mark.parametrize(("step", "share"), [(2, 0), (4, 0.5), (12, 1)])
 def test_a_files_table_counts_where_the_pixels_tell_nothing(step, share):
-    assert chosen(PHOTO[:16, :16], quantisation=(step,) * 64).deblocking == share
+    pixels = noisy(PHOTO[:16, :16])
+    restoration = chosen(pixels, Settings(noise=0), quantisation=(step,) * 64)
+    assert restoration.deblocking == share
+    expected = grainless.restore(pixels, task="deblock", strength=share)
+    assert (finish(restoration.run()).picture.pixels == expected).all()
 
 
 def test_a_clean_jpeg_is_left_to_the_deblocker():

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,6 +89,14 @@ def test_a_change_reruns_only_what_follows_it(settings, runs, step, change, reru
     later = filled(at_once or Restoration(PICTURE, changed, pytest.fail, earlier=earlier))
     assert set(runs()) == set(rerun.split())
     assert (exported(later) == exported(Restoration(PICTURE, changed, pytest.fail))).all()
+
+
+def test_another_noise_level_or_model_takes_over_no_tiles():
+    first = Settings(noise=5).only(Step.DENOISE)
+    earlier = filled(Restoration(PICTURE, first, pytest.fail))
+    assert Restoration(PICTURE, first, pytest.fail, earlier=earlier).is_complete
+    for changed in (replace(first, noise=20), first.with_step(Step.DENOISE, model="gaussian")):
+        assert Restoration(PICTURE, changed, pytest.fail, earlier=earlier).nbytes == 0
 
 
 def test_painting_reruns_only_the_upscaled_tiles_under_the_brush(settings, runs):
