@@ -48,7 +48,10 @@ class Outlook:
             return bool(self.settings[step].on)
         result = self._result
         if result and result.restoration.settings.is_left_to_auto(step):
-            return step in result.restoration.steps
+            restoration = result.restoration
+            if step is Step.DENOISE and restoration.noise == 0 and restoration.deblocking:
+                return False  # a clean JPEG, whose damage would read as noise if the step were switched on
+            return step in restoration.steps
         return step is Step.DENOISE
 
     def models(self, step: Step) -> list[Entry]:
