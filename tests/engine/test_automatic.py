@@ -105,3 +105,11 @@ def test_a_dithered_picture_is_left_alone(task):
     assert (grainless.restore(dots, task=task) == dots).all()
     assert "dots" in chosen(dots).description
     assert (grainless.restore(dots, model="dncnn-b") != dots).any()
+
+
+def test_real_noise_under_jpeg_damage_gets_both_steps(data):
+    scores = [
+        psnr(grainless.restore(jpeg(read(path), 50)), read(data / "real/cc15/clean" / path.name))
+        for path in (data / "real/cc15/noisy").iterdir()
+    ]
+    assert np.mean(scores) >= 37.3

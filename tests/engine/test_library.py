@@ -11,6 +11,8 @@ from torch import nn
 
 import grainless
 from grainless import GrainlessError
+from grainless.backends.fast.compiler import Processor
+from grainless.backends.fast.layers import FastConv
 from scenes import noisy, psnr, scene
 
 CLEAN = scene()
@@ -46,6 +48,16 @@ def test_torchs_default_type_does_not_matter(tmp_path):
     assert (
         np.abs(np.load(tmp_path / "result.npy") - grainless.restore(pixels, **options).astype(int)).max() <= 1
     )
+
+
+@pytest.mark.skipif(Processor.host().lanes < 8, reason="with narrow vectors, torch may be chosen")
+@pytest.mark.parametrize("model", ["photo", "dncnn-b"])
+@pytest.mark.parametrize("pixels", [NOISY, NOISY / 255], ids=["8 bits", "floats"])
+def test_the_fast_layers_do_the_work(monkeypatch, model, pixels):
+    sizes, real = [], FastConv.forward
+    monkeypatch.setattr(FastConv, "forward", lambda *a: sizes.append((out := real(*a)).shape[2]) or out)
+    grainless.restore(pixels, model=model, device="cpu")
+    assert sum(size >= len(pixels) // 2 for size in sizes) >= 5  # and not only on the small probe
 
 
 def test_the_callers_autocast_and_default_device_do_not_matter():
