@@ -110,7 +110,7 @@ def test_16_bits_hold_what_denoising_finds_between_8_bit_steps(tmp_path, restore
 
 @pytest.mark.parametrize(("dtype", "gain"), [("uint16", 257), ("uint16", 16), ("float32", 1 / 255)])
 def test_8_bits_span_the_datas_range(tmp_path, restore, dtype, gain):
-    tifffile.imwrite(source := tmp_path / "a.tif", (CLEAN * float(gain)).astype(dtype))
+    tifffile.imwrite(source := tmp_path / "a.tif", (CLEAN * float(gain)).astype(dtype), photometric="rgb")
     result = read(restore(source, "--bits", 8, *UNCHANGED))
     assert result.dtype == np.uint8 and psnr(result, CLEAN) > 48 and "without" not in restore.said
 

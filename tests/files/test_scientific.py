@@ -262,7 +262,7 @@ def test_12_bit_data_is_denoised_whatever_else_it_has(tiff, restore, fault):
 def test_a_float_highlight_neither_stops_denoising_nor_shifts_the_mean(tiff, restore, gain):
     pixels = NOISY * np.float32(gain / 255)
     pixels[4:7, 4:7] = 500 * gain
-    result = tifffile.imread(restore(tiff(pixels)))
+    result = tifffile.imread(restore(tiff(pixels, photometric="rgb")))
     assert is_denoised(result[12:], pixels[12:]) and result[5, 5] == pytest.approx([500 * gain] * 3, rel=0.01)
     assert result[12:].mean() == pytest.approx(pixels[12:].mean(), rel=0.01)
 
