@@ -26,29 +26,19 @@ def read_jpeg_xl(data: bytes, enlargement: int) -> Photo:
     if header.is_animated:  # pyjpegxl would decode every frame, and give the last
         pixels = np.atleast_3d(imagecodecs.jpegxl_decode(data, 0))
     else:
-        pixels = np.array(pyjpegxl.decode_to_numpy(data, dtype=dtype)[1])
+        facts, decoded = pyjpegxl.decode_to_numpy(data, dtype=dtype)  # with any metadata that comes last
+        pixels = np.array(decoded)
     if header.is_premultiplied:
         pixels = straight_alpha(pixels)
     if header.decodes_to_linear and not (header.is_float or header.is_animated):
         pixels, icc = _encoded(pixels, bits)
-    blocks = _blocks(data)
-    block = blocks.get(b"Exif", b"")
+    block = facts.exif or b""
     exif = parse_exif(block[4 + int.from_bytes(block[:4]) :])
-    metadata = Metadata(icc, exif, blocks.get(b"xml "), dpi=exif.dpi if exif else None)
+    metadata = Metadata(icc, exif, facts.xmp, dpi=exif.dpi if exif else None)
     page = make_page(pixels, bits, metadata, turned=True)
-    extras = {"the animation": header.is_animated, "the HDR gain map": b"jhgm" in blocks}
+    has_gain_map = not data.startswith(SIGNATURE) and any(box.kind == b"jhgm" for box in boxes(data))
+    extras = {"the animation": header.is_animated, "the HDR gain map": has_gain_map}
     return Photo((page,), "jxl", unread=tuple(name for name in extras if extras[name]))
-
-
-def _blocks(data: bytes) -> dict[bytes, bytes]:
-    blocks = {}
-    for box in () if data.startswith(SIGNATURE) else boxes(data):
-        if box.kind == b"brob":
-            body = box.body(data)
-            blocks[body[:4]] = bytes(imagecodecs.brotli_decode(body[4:]))
-        elif box.kind not in (b"jxlc", b"jxlp"):
-            blocks[box.kind] = box.body(data)
-    return blocks
 
 
 def _encoded(light: Pixels, bits: int) -> tuple[Pixels, bytes | None]:
