@@ -18,7 +18,7 @@ from grainless_app.state.pyramid import pyramid_of
 if TYPE_CHECKING:
     from grainless.pipeline.restoration import Restoration
 
-_PREVIEW_SIDE = 2048
+_SCREENFUL = 2048  # pixels, along the longer side
 SPARE_BYTES = 1 << 30
 """For all the pages that are not on screen."""
 
@@ -85,7 +85,7 @@ class Preview:
         return restoration is not None
 
 
-def camera_preview(path: Path, side: int = _PREVIEW_SIDE) -> Page | None:
+def camera_preview(path: Path, side: int = _SCREENFUL) -> Page | None:
     """The picture that is embedded in a RAW file."""
     if path.suffix.lower() not in RAW_SUFFIXES or not reachable(path).is_file():
         return None
@@ -120,6 +120,13 @@ def build_result(original: Original, wanted: Adjustments, earlier: Result | None
     )
     has_other_models = any(wanted.settings[step].model for step in restoration.steps)
     return Result(restoration, wanted, object(), restoration.seconds() if has_other_models else 0)
+
+
+def prepare_overview(original: Original, restoration: Restoration) -> None:
+    """Shrink the restored tiles to about a screenful, which is most of the work of first drawing them."""
+    longest = max(original.area.height, original.area.width)
+    factor = restoration.enlargement * min(each for each in original.levels if longest <= each * _SCREENFUL)
+    restoration.render(restoration.area.shrunk(factor), factor, original.levels)
 
 
 def within_budget(previews: Iterable[Preview]) -> list[Preview]:

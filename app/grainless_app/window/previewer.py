@@ -16,6 +16,7 @@ from grainless_app.state.previews import (
     Preview,
     Result,
     build_result,
+    prepare_overview,
     read_embedded,
     read_page,
     within_budget,
@@ -192,7 +193,7 @@ class Previewer(QObject):
         assert preview.result
         if preview.result.restoration.is_complete:
             return False
-        self._fill(preview, preview.result)
+        self._fill(preview, preview.original, preview.result)
         return True
 
     def _read(self, preview: Preview) -> None:
@@ -227,14 +228,16 @@ class Previewer(QObject):
         work = partial(build_result, original, wanted, earlier, notify)
         self._restorer.submit(work, done, on_error=partial(self._fail, preview))
 
-    def _fill(self, preview: Preview, result: Result) -> None:
-        started = time.monotonic()
+    def _fill(self, preview: Preview, original: Original, result: Result) -> None:
+        started, is_ahead = time.monotonic(), preview is self._ahead
 
         def work() -> Generator[float, None, None]:
-            return result.restoration.fill(lambda: self.in_view)
+            yield from result.restoration.fill(lambda: self.in_view)
+            if is_ahead:
+                prepare_overview(original, result.restoration)
 
         def stepped(done: float) -> None:
-            if preview is not self._ahead:
+            if not is_ahead:
                 self.progressed.emit(done)
                 self.changed.emit()
 
