@@ -32,11 +32,15 @@ def is_supported(processor: Processor) -> bool:
 
 
 def rounded_kernels(matrices: Tensor) -> tuple[Tensor, Tensor]:
-    """From N × inputs × outputs: words that each hold two inputs' weights, and each output's unit."""
-    lengths, largest = matrices.square().sum(1).sqrt(), matrices.abs().amax(1)
+    """From N × inputs × outputs: words that each hold two inputs' weights, and each output's unit.
+
+    `matrices` is used up, since fresh memory costs more than the arithmetic.
+    """
+    lengths, largest = matrices.square().sum(1).sqrt(), torch.maximum(matrices.amax(1), -matrices.amin(1))
     units = torch.maximum(lengths / _WEIGHT_LENGTH, largest / _LARGEST) + _TINY**0.5 / _LARGEST
-    even, odd = (matrices / units[:, None]).round_().int().unflatten(1, (-1, 2)).unbind(2)
-    return (odd << 16).bitwise_or_(even & 0xFFFF), units
+    rounded = matrices.div_(units[:, None]).add_(_ROUNDER).view(torch.int32)
+    even, odd = rounded[:, ::2], rounded[:, 1::2]
+    return odd.bitwise_left_shift_(16).bitwise_or_(even.bitwise_and_(0xFFFF)), units
 
 
 def _as(value: Value, bits: int) -> Any:

@@ -129,21 +129,25 @@ class _Writer:
             real = [index.at_least(0).at_most(size - 1) for index in wanted]
             return [(a, a.equals(b) | (given["replicate"] > 0)) for a, b in zip(real, wanted, strict=True)]
 
-        def load(starts: list[Value], offsets: list[Value], channels: Value, y: int, x: int) -> Value:
+        def load(
+            starts: list[Value], offsets: list[Value], ahead: Value, is_inside: bool, y: int, x: int
+        ) -> Value:
             place = starts[y] + offsets[x]
             if x > 1:
-                (place + channels * _AHEAD).prefetch()
+                (place + ahead).prefetch()
             return place.load() if is_inside else (rows[y][1] & columns[x][1]).choose(place.load(), 0)
 
         rows, columns = nearest(top, height), nearest(left, width)
-        for is_inside in code.branches((top > 0) & (left > 0) & (top + 4 < height) & (left + 4 < width)):  # noqa: B007
+        for is_inside in code.branches((top > 0) & (left > 0) & (top + 4 < height) & (left + 4 < width)):
             following = [into]
             with code.loop(given["pieces"], sums=following) as piece:
                 source, channels = self._piece(piece)
                 starts = [source + row * width * channels for row, _ in rows]
                 offsets = [column * channels for column, _ in columns]
                 with code.loop(channels, step=lanes, sums=following) as channel:
-                    at_channel = partial(load, [start + channel for start in starts], offsets, channels)
+                    at_channel = partial(
+                        load, [start + channel for start in starts], offsets, channels * _AHEAD, is_inside
+                    )
                     for position, value in enumerate(transforms.of_inputs(at_channel)):
                         (following[0] + position * lanes).store(value)
                     following[0] += step
@@ -161,22 +165,25 @@ class _Writer:
                 code.loop(given["outputs"], step=block * self._lanes) as output,
                 code.loop(_CELLS, step=rows) as cell,
             ):
-                share = cell * _RUN // _CELLS
-                self._fetch_outputs(
-                    to_write * given["outputs"] + output * _RUN + share * (block * self._lanes), block, rows
-                )
+                share = cell * _RUN // _CELLS  # of the run, that earlier blocks have fetched
+                written = to_write * given["outputs"] + output * _RUN + share * (block * self._lanes)
+                self._fetch_outputs(written, block, rows)
                 sums = self._sum_block(position, output, cell, block, rows, to_read + share)
-                into = _slot(
-                    self._products + position * self._lanes, self._lanes, output // self._lanes, cell
-                )
-                for (down, across), total in zip(product(range(rows), range(block)), sums, strict=True):
-                    if self._in_integers:
-                        of_weights = (
-                            given["units"] + (position * given["outputs"] + output) + across * self._lanes
-                        )
-                        of_inputs = self._input_units + (cell * _CELL_UNITS + position) + down * _CELL_UNITS
-                        total = integers.as_floats(total) * of_weights.load() * of_inputs.load_one()
-                    _slot(into, self._lanes, across, down).store(total)
+                self._store_block(position, output, cell, block, sums)
+
+    def _store_block(
+        self, position: Value, output: Value, cell: Value, block: int, sums: list[Value]
+    ) -> None:
+        given, lanes = self._given, self._lanes
+        into = _slot(self._products + position * lanes, lanes, output // lanes, cell)
+        weight_units = given["units"] + (position * given["outputs"] + output)
+        input_units = self._input_units + (cell * _CELL_UNITS + position)
+        for index, total in enumerate(sums):
+            row, column = divmod(index, block)
+            if self._in_integers:
+                total = integers.as_floats(total) * (weight_units + column * lanes).load()
+                total *= (input_units + row * _CELL_UNITS).load_one()
+            _slot(into, lanes, column, row).store(total)
 
     def _fetch_outputs(self, offset: Value, block: int, rows: int) -> None:
         count = block * self._lanes * rows * _RUN // _CELLS
