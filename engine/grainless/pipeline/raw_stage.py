@@ -3,7 +3,7 @@
 import numpy as np
 
 from grainless.backends.runner import Runner
-from grainless.core.mosaics import Pattern, binomial_sums, site_masks
+from grainless.core.mosaics import binomial_sums, site_masks
 from grainless.core.picture import Picture
 from grainless.core.planes import Pixels, Planes
 from grainless.core.sensor_noise import SensorNoise
@@ -18,6 +18,8 @@ from grainless.pipeline.stages import Stage
 _FAINTEST_LEVEL = 0.05
 _CLIPPED_SHARE = 0.6  # of the samples of a colour around a pixel
 _NEAR_WHITE = 0.85
+_NODE_SPACING = 32  # twice this is within the network's margin
+_MOST_CHANGE = 0.25
 
 
 class RawStage(Stage):
@@ -41,28 +43,51 @@ class RawStage(Stage):
     def residual(self, pixels: Pixels, read: Rect, tile: Rect) -> Planes:
         sensor, noise = self._sensor, self._noise
         seen = tile.grown(self.model.network.margin) & sensor.area
-        keep, encoding = tile.inside(seen), Encoding(noise, sensor.balance, sensor.pattern_at(seen))
+        keep, encoding = tile.inside(seen).slices, Encoding(noise, sensor.balance, sensor.pattern_at(seen))
         stable = noise.stabilise(sensor.light(seen))
         for plane in stable:
             mend_hot_pixels(plane, encoding.pattern, noise.level)
         planes = encoding.planes(stable)
-        restored = planes[:3, *keep.slices] - self.runner.residual(planes[None], keep, encoding.level)[0, :3]
+        restored = planes[:3] - self.runner.residual(planes[None], seen.inside(seen), encoding.level)[0, :3]
         restored /= encoding.gains
         light = noise.destabilise(restored if self.picture.colours == 3 else restored.mean(0, keepdims=True))
-        is_clipped = stable >= noise.stabilise(np.ones(1, np.float32))
-        if is_clipped.any():
-            light[
-                (_share(is_clipped, encoding.pattern)[:, *keep.slices] > _CLIPPED_SHARE)
-                & (light > _NEAR_WHITE)
-            ] = 1
-        residual: Planes = pixels.transpose(2, 0, 1) - sensor.counts(light, tile)
+        sites = (
+            site_masks(encoding.pattern, seen.height, seen.width) if encoding.pattern else np.ones_like(light)
+        )
+        measured = noise.destabilise(stable)
+        _match_means(light, measured, sites, seen, noise)
+        _keep_clipped(light, measured, sites)
+        residual: Planes = pixels.transpose(2, 0, 1) - sensor.counts(light[:, *keep], tile)
         residual /= np.float32(self.picture.span)
         return residual
 
 
-def _share(is_clipped: Pixels, pattern: Pattern | None) -> Planes:
-    """For each colour, how much of it is clipped at each pixel."""
-    if pattern is None:
-        return is_clipped.astype(np.float32)
-    masks = site_masks(pattern, *is_clipped.shape[1:])
-    return binomial_sums(masks * is_clipped, 2) / np.maximum(binomial_sums(masks, 2), 1)
+def _match_means(light: Planes, measured: Planes, sites: Planes, area: Rect, noise: SensorNoise) -> None:
+    """Give each colour, in place, the mean that was measured over the 60 or so pixels around.
+
+    The network errs in the look of a developed picture as little as it can, which dims and pales linear
+    light by a few parts in a hundred. Over so many samples, the sensor knows better.
+    """
+    down, across = _tents(area.top, area.bottom), _tents(area.left, area.right)
+    for plane, is_site, samples in zip(light, sites, np.broadcast_to(measured, light.shape), strict=True):
+        shares = plane.clip(0) + np.float32(
+            noise.read**0.5
+        )  # or a bright patch would tint the dark beside it
+        missing, total = (down.T @ (part * is_site) @ across for part in (samples - plane, shares))
+        plane += shares * (down @ (missing / total.clip(1e-12)).clip(-_MOST_CHANGE, _MOST_CHANGE) @ across.T)
+
+
+def _tents(start: int, stop: int) -> Planes:
+    """The weights of some pixels in the nodes of a grid that all tiles share."""
+    places = np.arange(start, stop, dtype=np.float32)[:, None] / _NODE_SPACING
+    nodes = np.arange(start // _NODE_SPACING, stop // _NODE_SPACING + 2, dtype=np.float32)
+    weights: Planes = (1 - abs(places - nodes)).clip(0)
+    return weights
+
+
+def _keep_clipped(light: Planes, measured: Planes, sites: Planes) -> None:
+    """In place, where most of a colour's samples are clipped and there is no dark detail, such as a twig."""
+    is_clipped = measured > 0.9999
+    if is_clipped.any():
+        is_amid_clipping = binomial_sums(sites * is_clipped, 2) > _CLIPPED_SHARE * binomial_sums(sites, 2)
+        light[is_amid_clipping & (is_clipped | (light > _NEAR_WHITE))] = 1
