@@ -45,7 +45,7 @@ def write_dng(path, samples, pattern=BAYER, tags=None, **how):
         50706: ("B", (1, 4, 0, 0)),
         50708: ("s", "Maker Camera"),
         50714: ("H", [BLACK]),  # given one for each channel, LibRaw darkens a linear DNG
-        50717: ("H", [WHITE] * samples.shape[2]),
+        50717: ("H", [WHITE]),
     }
     if pattern:
         known |= {33421: ("H", np.shape(pattern)), 33422: ("B", np.ravel(pattern).tolist())}
