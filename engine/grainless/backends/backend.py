@@ -106,7 +106,7 @@ class Gpu(Backend):
 
 
 def backend_for(network: Network, device: torch.device, allows_half: bool) -> Backend:
-    """The quickest one. `allows_half` says that the result is rounded to 8 bits."""
+    """The quickest one. `allows_half` says that a fraction of one step in 255 would not show."""
     if device == CPU:
         return FastCpu(integers=allows_half)
     return Gpu(device, allows_half and network.supports_half and device.type == "cuda")

@@ -58,7 +58,10 @@ def stage_for(
         found, noise = _noise_levels(assessment, settings, None)
         name = nearest_specialist(noise)
     model = load_model(name)
-    runner = Runner(model.network, choose_device(settings.device), notify, result.is_shallow)
+    # The RAW network works on roots of the light, so its rounding errors shrink in the shadows.
+    runner = Runner(
+        model.network, choose_device(settings.device), notify, result.is_shallow or entry.raw_only
+    )
     if entry.raw_only:
         return RawStage(assessment.picture, model, runner, assessment.sensor_noise, settings)
     needs_filler = model.needs_colour_noise and result.colours == 1
