@@ -188,7 +188,9 @@ def test_a_mask_may_have_the_shape_of_the_default_crop(tmp_path, restore):
 @pytest.mark.parametrize("size", [(2, 2), (5, 7), (3, 200)])
 def test_a_tiny_mosaic_goes_through(tmp_path, restore, size):
     source = write_dng(tmp_path / "a.dng", np.full((*size, 1), 0.2))
-    assert stored_light(restore(source)) == pytest.approx(np.full((*size, 3), 0.2), abs=0.02)
+    result = restore(source)
+    assert stored_light(result) == pytest.approx(np.full((*size, 3), 0.2), abs=0.02)
+    assert result.stat().st_size >= 100_000  # for RawTherapee
 
 
 def test_every_sample_renders_in_libraw_as_its_original_does(data, restore):

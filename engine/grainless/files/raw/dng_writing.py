@@ -21,6 +21,7 @@ from grainless.files.vips import image_of, in_srgb, pixels_of
 
 _TILE = 512
 _PREVIEW_SIDE = 1600
+_LEAST_BYTES = 100_000  # RawTherapee takes no smaller file for RAW
 _VERSION = bytes([1, 4, 0, 0])
 _WHITE = 65535
 # By count. Black is stored as 0, since darktable ignores the black level of a linear DNG.
@@ -58,6 +59,7 @@ def encode_dng(page: Page, keep_location: bool) -> bytearray:
     ):
         if data:
             first.put_bytes(tag, type, data)
+    file += bytes(max(0, _LEAST_BYTES - len(file)))
     append_chain(file, [first])
     return file
 
