@@ -24,6 +24,7 @@ from grainless.networks.community import import_spandrel
 from pictures import noisy_photo
 
 _SIGMA = 13
+_TURN_SECONDS = 1  # a quicker one runs again within its turn
 _AVX2 = Processor(8, 16, "haswell", ("+avx2", "+fma"))
 
 Restorer = Callable[[Pixels], Pixels]
@@ -36,9 +37,10 @@ def compare(title: str, restorers: dict[str, Restorer], megapixels: float, round
         restore(photo[:32, :32])
     for _ in range(rounds):
         for name, restore in restorers.items():
-            started = time.perf_counter()
-            results[name] = restore(photo)
-            best[name] = min(best[name], time.perf_counter() - started)
+            turn_ends = time.perf_counter() + _TURN_SECONDS
+            while (started := time.perf_counter()) < turn_ends:
+                results[name] = restore(photo)
+                best[name] = min(best[name], time.perf_counter() - started)
     print(f"\n{f'{title}, {megapixels} MP':44}{'s/MP':>8}  largest difference, in steps of 255")
     for name, seconds in best.items():
         difference = np.abs(results[name].astype(int) - next(iter(results.values()))).max()
@@ -63,11 +65,6 @@ def denoising(data: Path, folder: Path, rounds: int) -> None:
     restorers = {name: peers.on_pixels(run, is_residual=True) for name, run in runtimes.items()}
     restorers |= {"Grainless": ours(weights), "Grainless, default model": ours()}
     compare("CDnCNN-B", restorers, 0.6, rounds)
-
-
-def large(data: Path, folder: Path, rounds: int) -> None:
-    weights = data / "authors/model/GD_Color_Blind.mat"
-    compare("CDnCNN-B", {"Grainless": ours(weights), "Grainless, default model": ours()}, 12, rounds)
 
 
 def classic(data: Path, folder: Path, rounds: int) -> None:
@@ -113,7 +110,7 @@ def integers(data: Path, folder: Path, rounds: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (denoising, large, classic, upscaling, integers)}
+    parts = {part.__name__: part for part in (denoising, upscaling, integers, classic)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="with authors/model/GD_Color_Blind.mat and community/*.pth")
     parser.add_argument("--only", choices=parts, action="append")

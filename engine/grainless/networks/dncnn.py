@@ -21,7 +21,7 @@ class DnCNN(Network):
     layers predict the picture itself.
     """
 
-    tile = 512
+    tile = 576
 
     def __init__(
         self,
