@@ -93,8 +93,8 @@ class MultiScale(Network):
         mix = torch.cat([each / (level + _LEVEL_OFFSET), colour, 0 * colour[..., :1]], 2)
         offsets = -mix.sum(1, keepdim=True) / 2  # from mid grey
         offsets[..., 15:] = torch.log(level + 0.002) / 2 + 1.6
-        planes: Tensor = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(len(cells), 12, 16))
-        return planes.mT.unflatten(2, cells.shape[2:])
+        planes = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(len(cells), 12, 16))
+        return torch.unflatten(planes.mT, 2, cells.shape[2:])
 
 
 def _stage(width: int, blocks: int) -> nn.Sequential:
