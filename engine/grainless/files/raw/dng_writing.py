@@ -37,10 +37,7 @@ def encode_dng(page: Page, keep_location: bool) -> bytearray:
     file = bytearray(exif.ground) if exif else header(first.order)
     own = first.children[dng.SUB_DIRECTORIES] = Directory(first.order)
 
-    pixels = as_stored(page.picture.pixels, negative.orientation)
-    if negative.infrared is not None:
-        pixels = np.concatenate([pixels, negative.infrared], 2)
-    _add_picture(file, own, pixels, page.picture.colours)
+    _add_picture(file, own, as_stored(page.picture.pixels, negative.orientation), negative.infrared)
     _add_preview(file, first, _preview(page, sensor))
 
     first.put_bytes(dng.CAMERA_MODEL, ASCII, _camera_name(first))
@@ -70,7 +67,7 @@ def _camera_name(first: Directory) -> bytes:
     return ((model if names_maker else make + b" " + model).strip() or b"Unknown") + b"\0"
 
 
-def _put_shape(directory: Directory, pixels: Pixels, photometric: int) -> None:
+def _put_shape(directory: Directory, pixels: Pixels, photometric: int, compression: int) -> None:
     height, width, channels = pixels.shape
     directory.put(tiff.WIDTH, LONG, width)
     directory.put(dng.HEIGHT, LONG, height)
@@ -78,7 +75,7 @@ def _put_shape(directory: Directory, pixels: Pixels, photometric: int) -> None:
     directory.put(dng.SAMPLES, SHORT, channels)
     directory.put(tiff.PHOTOMETRIC, SHORT, photometric)
     directory.put(dng.PLANAR, SHORT, 1)
-    directory.put(dng.COMPRESSION, SHORT, dng.JPEG)
+    directory.put(dng.COMPRESSION, SHORT, compression)
 
 
 def _tile_side(length: int) -> int:
@@ -87,20 +84,31 @@ def _tile_side(length: int) -> int:
     return 16 * math.ceil(length / count / 16)
 
 
-def _add_picture(file: bytearray, own: Directory, pixels: Pixels, colours: int) -> None:
-    """In tiles of lossless JPEG, the one compression of integers that every DNG reader has."""
+def _add_picture(file: bytearray, own: Directory, pixels: Pixels, infrared: Pixels | None) -> None:
+    if infrared is None:
+        _put_shape(own, pixels, dng.LINEAR, dng.JPEG)
+        _add_tiles(file, own, pixels)
+    else:  # darktable reads four channels only uncompressed
+        pixels = np.concatenate([_STORED[pixels], infrared], 2)
+        _put_shape(own, pixels, dng.LINEAR, dng.UNCOMPRESSED)
+        _add_strip(file, own, pixels.astype(f"{own.order}u2", copy=False).tobytes())
+        own.put(dng.EXTRA_SAMPLES, SHORT, 0)
+    own.put(tiff.SUBFILE, LONG, 0)
+    own.put(dng.BLACK, SHORT, *[0] * pixels.shape[2])
+    own.put(dng.WHITE, SHORT, *[_WHITE] * pixels.shape[2])
+
+
+def _add_tiles(file: bytearray, own: Directory, pixels: Pixels) -> None:
+    """Of lossless JPEG, the one compression of integers that every DNG reader has."""
     height, width, channels = pixels.shape
     tall, wide = _tile_side(height), _tile_side(width)
-    space = {1: "GRAYSCALE", 3: "RGB", 4: "CMYK"}[channels]  # so that nothing is converted
+    space = "RGB" if channels == 3 else "GRAYSCALE"  # in and out, so that nothing is converted
 
-    def tile(corner: tuple[int, int]) -> bytes:
-        part = pixels[corner[0] : corner[0] + tall, corner[1] : corner[1] + wide]
+    def tile(corner: tuple[int, int]) -> bytes | bytearray:
+        part = _STORED.take(pixels[corner[0] : corner[0] + tall, corner[1] : corner[1] + wide])
         part = np.pad(part, ((0, tall - len(part)), (0, wide - part.shape[1]), (0, 0)), "edge")
-        part[..., :colours] = _STORED.take(part[..., :colours])
-        return bytes(
-            imagecodecs.jpeg8_encode(
-                part, lossless=True, predictor=1, bitspersample=16, colorspace=space, outcolorspace=space
-            )
+        return imagecodecs.jpeg8_encode(
+            part, lossless=True, predictor=1, bitspersample=16, colorspace=space, outcolorspace=space
         )
 
     corners = [(top, left) for top in range(0, height, tall) for left in range(0, width, wide)]
@@ -110,16 +118,17 @@ def _add_picture(file: bytearray, own: Directory, pixels: Pixels, colours: int) 
             starts.append(len(file))
             sizes.append(len(data))
             file += data
-    _put_shape(own, pixels, dng.LINEAR)
-    own.put(tiff.SUBFILE, LONG, 0)
     own.put(dng.TILE_WIDTH, LONG, wide)
     own.put(dng.TILE_HEIGHT, LONG, tall)
     own.put(dng.TILE_STARTS, LONG, *starts)
     own.put(dng.TILE_SIZES, LONG, *sizes)
-    own.put(dng.BLACK, SHORT, *[0] * channels)
-    own.put(dng.WHITE, SHORT, *[_WHITE] * channels)
-    if channels > colours:
-        own.put(dng.EXTRA_SAMPLES, SHORT, 0)
+
+
+def _add_strip(file: bytearray, directory: Directory, data: bytes) -> None:
+    directory.put(dng.STRIP_ROWS, LONG, int(directory.number(dng.HEIGHT)))
+    directory.put(dng.STRIP_STARTS, LONG, len(file))
+    directory.put(dng.STRIP_SIZES, LONG, len(data))
+    file += data
 
 
 def _preview(page: Page, sensor: RawSensor) -> Pixels:
@@ -133,11 +142,8 @@ def _preview(page: Page, sensor: RawSensor) -> Pixels:
 
 def _add_preview(file: bytearray, first: Directory, pixels: Pixels) -> None:
     data = image_of(pixels).jpegsave_buffer(Q=85, subsample_mode="on", keep="none")
-    _put_shape(first, pixels, dng.YCBCR)
+    _put_shape(first, pixels, dng.YCBCR, dng.JPEG)
     first.put(tiff.SUBFILE, LONG, 1)
     first.put(dng.CHROMA_SAMPLING, SHORT, 2, 2)
     first.put(dng.PREVIEW_COLOUR_SPACE, LONG, dng.SRGB)
-    first.put(dng.STRIP_ROWS, LONG, len(pixels))
-    first.put(dng.STRIP_STARTS, LONG, len(file))
-    first.put(dng.STRIP_SIZES, LONG, len(data))
-    file += data
+    _add_strip(file, first, data)
