@@ -26,9 +26,10 @@ in_debian() {
 }
 
 wine() {
-  # Wine's ucrtbase lacks functions that NumPy calls, and torch's OpenMP cannot read Wine's list of cores.
+  # Wine's ucrtbase lacks functions that NumPy calls, with its vcomp140 LibRaw develops a black picture,
+  # and torch's OpenMP cannot read its list of cores.
   in_debian env -u PYTHONPATH LC_ALL=C.UTF-8 WINEPREFIX="$cache/prefix" WINEDEBUG="${WINEDEBUG:--all}" \
-    WINEPATH='C:\Python\Library\bin' WINEDLLOVERRIDES='ucrtbase,mscms=n,b;mscoree,mshtml,winemenubuilder.exe=' \
+    WINEPATH='C:\Python\Library\bin' WINEDLLOVERRIDES='ucrtbase,vcomp140,mscms=n,b;mscoree,mshtml,winemenubuilder.exe=' \
     KMP_AFFINITY=disabled PIP_COMPILE=false /usr/bin/wine "$@"
 }
 
