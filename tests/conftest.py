@@ -2,7 +2,9 @@ import functools
 import hashlib
 import http.server
 import os
+import sys
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +30,20 @@ def data():
     if "GRAINLESS_DATA" not in os.environ:
         pytest.skip("GRAINLESS_DATA is not set")
     return Path(os.environ["GRAINLESS_DATA"])
+
+
+@pytest.fixture
+def symlink():
+    """Makes a symbolic link, or skips the rest of the test."""
+
+    def make(link, target):
+        with suppress(OSError):
+            link.symlink_to(target, (link.parent / target).is_dir())
+        if sys.platform == "win32" and not link.is_symlink():
+            pytest.skip("Wine 10 makes no symbolic links, and Windows only with a privilege")
+        assert link.is_symlink()
+
+    return make
 
 
 @pytest.fixture

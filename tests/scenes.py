@@ -1,6 +1,9 @@
 """Pictures and models that the tests make for themselves."""
 
+import os
+
 import numpy as np
+import pytest
 import torch
 from PIL import Image, ImageDraw
 
@@ -8,6 +11,13 @@ from grainless.core.steps import Step
 from grainless.models.file import save_model
 from grainless.models.model import Model
 from grainless.networks import DnCNN
+
+
+def why_unreachable(path):
+    """In this system's own words."""
+    with pytest.raises(OSError) as raised:
+        os.stat(path)  # noqa: PTH116
+    return raised.value.strerror
 
 
 def scene(height=96, width=128, seed=0):

@@ -13,10 +13,11 @@ from grainless.core.settings import Settings
 from grainless.core.steps import Step
 from grainless.pipeline.presets import save_preset
 from grainless_app.cli import main
-from scenes import noisy, psnr, read, saved, scene, small_dncnn, write
+from scenes import noisy, psnr, read, saved, scene, small_dncnn, why_unreachable, write
 
 CLEAN = scene(40, 56)
 NOISY = noisy(CLEAN)
+MISSING = f"missing.png: {why_unreachable('missing.png')}"
 
 
 def names(folder):
@@ -141,11 +142,7 @@ def test_a_folder_keeps_its_structure_and_a_bad_file_stops_nothing(tmp_path, com
         (tmp_path / "in" / name).write_text(text)
     status, _, said = command("restore", tmp_path / "in", tmp_path / "missing.png", "-o", tmp_path / "out")
     assert status == 1 and names(tmp_path / "out") == ["a.png", "deep/b.JPG", "z.png"]
-    assert (
-        "empty.png: The file is empty" in said
-        and "fake.jpg: It is not" in said
-        and "missing.png: No such" in said
-    )
+    assert "empty.png: The file is empty" in said and "fake.jpg: It is not" in said and MISSING in said
 
 
 def test_inputs_with_one_stem_get_their_own_outputs(tmp_path, command):
@@ -161,9 +158,10 @@ def test_inputs_with_one_stem_get_their_own_outputs(tmp_path, command):
 
 @pytest.mark.parametrize("output", ["a.png", ".", "link.png", "hard.png"])
 @pytest.mark.parametrize("option", ["--overwrite", "--skip-existing"])
-def test_an_input_is_never_written_over(tmp_path, command, output, option):
+def test_an_input_is_never_written_over(tmp_path, command, symlink, output, option):
     before = write(tmp_path / "a.png", NOISY).read_bytes()
-    (tmp_path / "link.png").symlink_to("a.png")
+    if output == "link.png":
+        symlink(tmp_path / "link.png", "a.png")
     os.link(tmp_path / "a.png", tmp_path / "hard.png")
     status, _, said = command("restore", tmp_path / "a.png", "-o", tmp_path / output, option)
     assert status == 1 and "original" in said and (tmp_path / "a.png").read_bytes() == before
@@ -207,7 +205,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, command, mon
         (("-o", "b.png", "--model", "photo", "--task", "upscale"), "is for denoise"),
         (("-o", "b.png", "--task", "denoise,blur"), "must be one of"),
         (("-o", "b.png", "--preset", "missing"), "no preset called"),
-        (("-o", "b.png", "--mask", "missing.png"), "missing.png: No such"),
+        (("-o", "b.png", "--mask", "missing.png"), MISSING),
     ],
 )
 def test_a_slip_gets_one_sentence(tmp_path, monkeypatch, command, words, cause):

@@ -15,7 +15,7 @@ from grainless.core.settings import Settings
 from grainless.files import jpeg
 from grainless.files.targets import plan_targets
 from grainless.pipeline import batch
-from scenes import noisy, scene, write
+from scenes import noisy, scene, why_unreachable, write
 
 CLEAN = scene(16, 16)
 
@@ -47,7 +47,8 @@ def test_the_longest_names_get_results_of_their_own(tmp_path, command):
 def test_an_impossible_name_gets_one_sentence(tmp_path, monkeypatch, command, words):
     monkeypatch.chdir(write(tmp_path / "a.png", CLEAN).parent)
     status, _, said = command("restore", *words)
-    assert status == 1 and said.count("\n") == 1 and "too long" in said
+    cause = "too long" if words[0] == "a.png" else why_unreachable(words[0])
+    assert status == 1 and said.count("\n") == 1 and cause in said
 
 
 def test_a_batch_outlives_a_closed_pipe_and_a_narrow_encoding(tmp_path):

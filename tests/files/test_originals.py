@@ -23,10 +23,10 @@ def test_originals_in_an_output_folder_inside_the_input_are_kept(tmp_path, comma
     assert status == 1 and "is an original" in said and (tmp_path / "x/2023/a.png").read_bytes() == before
 
 
-def test_originals_behind_a_linked_folder_are_kept(tmp_path, command):
+def test_originals_behind_a_linked_folder_are_kept(tmp_path, command, symlink):
     write(tmp_path / "x/a.png", NOISY)
     elsewhere = write(tmp_path / "elsewhere/a.png", CLEAN)
-    (tmp_path / "x/link").symlink_to(elsewhere.parent)
+    symlink(tmp_path / "x/link", elsewhere.parent)
     command("restore", tmp_path / "x", "-o", elsewhere.parent, "--overwrite")
     assert (read(elsewhere) == CLEAN).all()
 
@@ -50,12 +50,12 @@ def test_the_ablation_does_not_plot_over_an_image(tmp_path, command):
 
 
 @pytest.mark.parametrize("numbering", ["zero", "reused", "changing"])
-def test_files_are_told_apart_where_inode_numbers_are_useless(tmp_path, monkeypatch, numbering):
+def test_files_are_told_apart_where_inode_numbers_are_useless(tmp_path, monkeypatch, symlink, numbering):
     original, other = tmp_path / "a.png", tmp_path / "b.png"
     for path, contents in ((original, b"1"), (other, b"2")):
         path.write_bytes(contents)
         os.utime(path, (1, 1))
-    (tmp_path / "link.png").symlink_to(original)
+    symlink(tmp_path / "link.png", original)
     real_stat, counter = os.stat, iter(range(1, 10**6))
 
     def stat(*given, **options):

@@ -2,11 +2,13 @@
 
 import io
 import json
+import sys
 
 import numpy as np
 import pillow_heif
 import pytest
 import pyvips
+import tifffile
 from PIL import Image, ImageOps
 
 from grainless.files.directories import ASCII, LONG, SHORT, Directory, append_chain, header
@@ -79,7 +81,11 @@ def test_tiff_layouts_open(tmp_path, options):
 @pytest.mark.parametrize("compression", ["zstd", "lzma"])
 def test_tiff_compressions_that_libvips_lacks_open(tmp_path, compression):
     pixels = noisy(CLEAN)[..., 0] * np.uint16(257)
-    source = write(tmp_path / "a.tif", pixels, compression=compression, strip_size=1000, tiffinfo={317: 2})
+    source = tmp_path / "a.tif"
+    if sys.platform == "win32":  # where Pillow writes no Zstandard
+        tifffile.imwrite(source, pixels, compression=compression, rowsperstrip=7, predictor=2)
+    else:
+        write(source, pixels, compression=compression, strip_size=1000, tiffinfo={317: 2})
     assert (open_photo(source).pages[0].picture.pixels[..., 0] == pixels).all()
 
 

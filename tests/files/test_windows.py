@@ -72,6 +72,19 @@ def test_a_file_that_is_held_for_a_moment_is_written(tmp_path, monkeypatch):
     assert (tmp_path / "a.png").read_bytes() == b"new" and not refusals
 
 
+def test_originals_are_kept_on_a_drive_that_gives_no_final_names(tmp_path, monkeypatch):
+    def realpath(*_, **__):
+        raise OSError
+
+    original = write(tmp_path / "in/a.png", CLEAN)
+    os.link(original, tmp_path / "link.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "realpath", realpath)
+        originals = Originals([tmp_path / "in"])
+        known = [path in originals for path in (original, tmp_path / "link.png", tmp_path / "b.png")]
+    assert known == [True, True, False]
+
+
 def test_names_that_differ_only_in_case_get_results_of_their_own(tmp_path, command):
     sources = [write(tmp_path / name, CLEAN) for name in ("one/a.png", "two/A.png")]
     assert command("restore", *sources, "-o", tmp_path / "out", "--strength", 0)[0] == 0

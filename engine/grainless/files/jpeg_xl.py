@@ -1,5 +1,7 @@
 """JPEG XL files, which are only read. imagecodecs decodes them too, but without their colour profile."""
 
+import sys
+
 import imagecodecs
 import numpy as np
 import pyjpegxl
@@ -16,6 +18,11 @@ from grainless.files.photo import Metadata, Photo
 _SRGB_TO_BT2020 = np.array(
     [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]], "f4"
 )
+
+if sys.platform == "win32":
+    # Each thread that decodes keeps a pool, and as it ends waits for the pool's threads to end. It then
+    # holds a lock of the system's that they need.
+    pyjpegxl.set_num_threads(1)
 
 
 def read_jpeg_xl(data: bytes, enlargement: int) -> Photo:

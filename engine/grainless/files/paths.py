@@ -8,6 +8,9 @@ from pathlib import Path, PurePath
 
 from grainless.core.errors import GrainlessError
 
+LONGEST_NAME = 255
+"""On every common file system: in bytes, or on Windows in characters."""
+
 _SHORT_PATH = 248  # Windows' limit for a folder. That for a file is 260.
 _EXTENDED, _EXTENDED_SHARE = "\\\\?\\", "\\\\?\\UNC\\"
 _RESERVED = re.compile(
@@ -30,6 +33,8 @@ def extended(absolute: str) -> str:
 
 
 def check_name(target: Path) -> None:
+    if sys.platform == "win32" and any(len(part) > LONGEST_NAME for part in target.parts):
+        raise GrainlessError(f"{target} cannot be written, since its name is too long. Choose another.")
     if sys.platform == "win32" and is_reserved_on_windows(target):
         raise GrainlessError(f"{target} cannot be written, since Windows reserves that name. Choose another.")
 
@@ -53,7 +58,10 @@ def is_folder(path: Path) -> bool:
 
 
 def real_path(path: Path) -> Path:
-    real = os.path.realpath(reachable(path))
+    try:
+        real = os.path.realpath(reachable(path))
+    except OSError:  # Windows raises where a drive cannot give a file's final name
+        real = os.path.abspath(path)  # noqa: PTH100
     if sys.platform == "win32":
         real = real.replace(_EXTENDED_SHARE, "\\\\", 1).removeprefix(_EXTENDED)
     return Path(real)

@@ -21,12 +21,11 @@ from grainless.files.formats import (
 )
 from grainless.files.jpeg_xl_header import read_header
 from grainless.files.originals import Originals, folded
-from grainless.files.paths import is_folder, reachable, real_path, status_of
+from grainless.files.paths import LONGEST_NAME, is_folder, reachable, real_path, status_of
 from grainless.files.records import is_result
 
 SUFFIX_BESIDE = "-restored"
 """Added to a result that lies beside its original, unless the user gives another."""
-_LONGEST_NAME = 255  # bytes, on every common file system
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def _own_format(source: Path, is_developed: bool) -> str:
 
 def _name(stem: str, ending: str) -> str:
     """With as much of `stem` as a file's name has room for."""
-    while stem and len(os.fsencode(stem + ending)) > _LONGEST_NAME:
+    while stem and len(os.fsencode(stem + ending)) > LONGEST_NAME:
         stem = stem[:-1]
     return stem + ending
 
