@@ -12,6 +12,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # where Qt, offscreen, finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -30,6 +32,14 @@ def data():
     if "GRAINLESS_DATA" not in os.environ:
         pytest.skip("GRAINLESS_DATA is not set")
     return Path(os.environ["GRAINLESS_DATA"])
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    """The first test to need an application makes the one that all share."""
+    from grainless_app.window.start import Application
+
+    return Application
 
 
 @pytest.fixture

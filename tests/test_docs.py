@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```console" in page.read_text("utf-8")], ids=lambda p: p.name
 )
-def test_the_examples_run(page, tmp_path, monkeypatch, command):
+def test_the_examples_run(page, tmp_path, monkeypatch, command, qapp):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Plan, "fraction_done", lambda _, step, seconds: min(1, step))
     clean = scene(150, 150)

@@ -45,6 +45,7 @@ install_wine() {
   rm -rf "$system"
   mmdebstrap --variant=essential --include=wine,wine64,fonts-dejavu-core,libxcursor1,libxrender1 trixie "$system"
   wine wineboot --init
+  cp "$system"/usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf "$drive/windows/Fonts"
 }
 
 install_python() {

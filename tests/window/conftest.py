@@ -12,7 +12,6 @@ from grainless.core.steps import Step
 from grainless.networks import MultiScale
 from grainless.pipeline.stages import NetworkStage
 from grainless_app.window.main_window import MainWindow
-from grainless_app.window.start import Application
 from scenes import noisy, scene, write
 
 
@@ -161,11 +160,6 @@ class User:
         (left, top), (right, bottom) = view.corners
         shift = pane * (view.pane[0] + 4)
         return pixels[top:bottom, left + shift : right + shift, :3]
-
-
-@pytest.fixture(scope="session")
-def qapp_cls():
-    return Application
 
 
 @pytest.fixture

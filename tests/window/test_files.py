@@ -38,7 +38,8 @@ def test_a_pasted_picture_is_restored_and_copied_back(user, photo):
 
 
 def test_a_bad_file_is_named_as_plain_text_and_the_window_goes_on(user, photo):
-    (bad := photo.with_name("<b>bad & <img src=x>.png")).write_text("text")
+    name = "&lt;b&gt;bad &amp;.png" if sys.platform == "win32" else "<b>bad & <img src=x>.png"
+    (bad := photo.with_name(name)).write_text("text")
     user.open(bad, photo)
     assert bad.name in user.canvas.message and user.shoot.marks_of(user.shoot.current) == ["failed"]
     assert "<b>" not in user.window.filmstrip.model().index(0).data(Qt.ItemDataRole.ToolTipRole)

@@ -1,4 +1,5 @@
 import shlex
+import sys
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,6 +9,7 @@ import grainless
 from grainless.models.loading import import_model
 from grainless.training.plan import Plan
 from grainless_app.cli import build_parser
+from grainless_app.window.dialogs.copy_command import CopyCommand
 from scenes import noisy, psnr, saved, scene, small_dncnn, write
 
 Key = Qt.Key
@@ -43,8 +45,13 @@ def dialog(user, photo, tmp_path):
 
 def test_fine_tuning_gives_a_better_model_that_one_click_uses(user, dialog, clean, monkeypatch):
     monkeypatch.setattr(Plan, "fraction_done", lambda _, step, seconds: min(1, step / 120))
-    user.click(dialog, "Copy Command")
-    given = build_parser().parse_args(shlex.split(QGuiApplication.clipboard().text())[1:])
+    if sys.platform == "win32":
+        user.choose(dialog.findChild(CopyCommand), "For PowerShell")
+        words = [word.strip("'") for word in shlex.split(QGuiApplication.clipboard().text(), posix=False)]
+    else:
+        user.click(dialog, "Copy Command")
+        words = shlex.split(QGuiApplication.clipboard().text())
+    given = build_parser().parse_args(words[1:])
     assert (given.base, given.patch, given.noisy.name, given.output.name) == (
         "small",
         32,
