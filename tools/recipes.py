@@ -76,7 +76,10 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(steps=5500, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1))],
+        [
+            ("photo", _tied(steps=5500, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1)),
+            ("photo", _tied(steps=2400, learning_rate=3.5e-4, batch=10, crops=2, final_patch=96, seed=2)),
+        ],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(

@@ -18,7 +18,7 @@ _STAR_REACH = 6
 def with_pattern(photo: Planes, rng: Generator) -> Planes:
     """A colour picture the size of `photo`: cloth, stars, a code, text or sand, often laid over it."""
     kinds = (_cloth, _stars, _code, _text, _sand)
-    kind = kinds[rng.choice(len(kinds), p=[0.46, 0.24, 0.1, 0.08, 0.12])]
+    kind = kinds[rng.choice(len(kinds), p=[0.7, 0.14, 0.06, 0.05, 0.05])]
     return kind(np.broadcast_to(photo, (3, *photo.shape[1:])), rng).clip(0, 1).astype(np.float32)
 
 
@@ -42,8 +42,8 @@ def _cloth(photo: Planes, rng: Generator) -> Planes:
         drape = log_uniform(rng, 0.2, 4)
         rows, columns = (axis + drape * smooth_field(height, width, 40, rng) for axis in (rows, columns))
     angle = rng.uniform(0, math.pi) if rng.random() < 0.75 else rng.integers(4) * math.pi / 4
-    period, waves = log_uniform(rng, 2.3, 14), []
-    for _ in range(rng.choice([1, 2, 3, 4], p=[0.3, 0.5, 0.1, 0.1])):
+    period, waves = log_uniform(rng, 2.3, 11), []
+    for _ in range(rng.choice([1, 2, 3, 4], p=[0.15, 0.65, 0.1, 0.1])):
         across, down = (2 * math.pi / period * part for part in (math.cos(angle), math.sin(angle)))
         waves.append(np.sin(columns * across + rows * down + rng.uniform(0, 7)) * rng.uniform(0.5, 1))
         angle += math.pi / 2 if rng.random() < 0.6 else rng.uniform(0.3, 2.8)
@@ -51,7 +51,7 @@ def _cloth(photo: Planes, rng: Generator) -> Planes:
     texture = waves[0] * waves[1] if len(waves) == 2 and rng.random() < 0.35 else np.sum(waves, 0)
     if rng.random() < 0.25:
         texture = np.tanh(rng.uniform(1, 4) * (texture + rng.normal(0, 0.3)))
-    texture *= log_uniform(rng, 1.5, 30) / 255 / rms(texture)
+    texture *= log_uniform(rng, 2.5, 24) / 255 / rms(texture)
     if rng.random() < 0.5:  # it fades in folds, or ends at a seam
         texture *= (0.7 + log_uniform(rng, 0.2, 6) * smooth_field(height, width, 48, rng)).clip(0, 1.3)
     woven: Planes = _backdrop(photo, rng, 0.9) + texture * _colour(rng, 1)
