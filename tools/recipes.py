@@ -88,13 +88,13 @@ RECIPES = {
         [
             (
                 "raw",
-                _tied(minutes=100, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
+                _tied(minutes=113, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
             )
         ],
         grow=_for_sensors,
         bundled=False,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=62, seed=1))], bundled=False),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=57, seed=1))], bundled=False),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",
