@@ -39,7 +39,7 @@ def write_photos(folder: Path, megapixels: float) -> None:
             bitspersample=16,
             compression="jpeg",
             compressionargs={"lossless": True, "bitspersample": 16},
-            extratags=tags,
+            extratags=[(*tag, True) for tag in tags],
         )
 
 

@@ -40,7 +40,9 @@ def is_known(pattern: Pattern) -> bool:
 
 def tiled(cell: NDArray[Any], height: int, width: int) -> NDArray[Any]:
     """`cell` repeated down and across."""
-    return cell.take(np.arange(width) % cell.shape[1], 1).take(np.arange(height) % len(cell), 0)
+    across: NDArray[Any] = cell.take(np.arange(width) % cell.shape[1], 1)
+    repeated: NDArray[Any] = across.take(np.arange(height) % len(cell), 0)
+    return repeated
 
 
 def site_colours(pattern: Pattern, height: int, width: int) -> NDArray[np.uint8]:

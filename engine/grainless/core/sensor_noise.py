@@ -2,10 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from grainless.core.planes import Planes
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Values = TypeVar("Values", Planes, "Tensor")
 
 _USUAL_WHITE = 0.5  # cameras leave about a stop of room for highlights
 
@@ -37,10 +43,10 @@ class SensorNoise:
         stable /= roots
         return stable
 
-    def destabilise(self, stable: Planes) -> Planes:
-        """The inverse of `stabilise`. It takes a tensor too."""
+    def destabilise(self, stable: Values) -> Values:
+        """The inverse of `stabilise`."""
         root = stable / self._scale
-        light: Planes = root * (root.clip(0) + 2 * math.sqrt(self._offset))
+        light: Values = root * (root.clip(0) + 2 * math.sqrt(self._offset))
         return light
 
     @property

@@ -82,7 +82,8 @@ def _through_lens(clean: Planes, kernel: Planes, rng: Generator) -> Planes:
 
 def _offsets(reach: int, fine: int) -> Planes:
     """From the middle pixel's centre to `fine` points in each pixel of a row."""
-    return ((np.arange((2 * reach + 1) * fine) + 0.5) / fine - reach - 0.5).astype(np.float32)
+    offsets: Planes = ((np.arange((2 * reach + 1) * fine) + 0.5) / fine - reach - 0.5).astype(np.float32)
+    return offsets
 
 
 def _turned(offsets: Planes, angle: float) -> tuple[Planes, Planes]:

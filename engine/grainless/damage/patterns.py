@@ -48,7 +48,9 @@ def _cloth(photo: Planes, rng: Generator) -> Planes:
         waves.append(np.sin(columns * across + rows * down + rng.uniform(0, 7)) * rng.uniform(0.5, 1))
         angle += math.pi / 2 if rng.random() < 0.6 else rng.uniform(0.3, 2.8)
         period = max(2.3, period * log_uniform(rng, 0.7, 1.4))
-    texture = waves[0] * waves[1] if len(waves) == 2 and rng.random() < 0.35 else np.sum(waves, 0)
+    texture: Planes = (
+        waves[0] * waves[1] if len(waves) == 2 and rng.random() < 0.35 else np.sum(waves, 0, np.float32)
+    )
     if rng.random() < 0.25:
         texture = np.tanh(rng.uniform(1, 4) * (texture + rng.normal(0, 0.3)))
     texture *= log_uniform(rng, 2.5, 24) / 255 / rms(texture)
@@ -115,10 +117,11 @@ def _printed(ink: Planes, photo: Planes, rng: Generator) -> Planes:
 def _sand(photo: Planes, rng: Generator) -> Planes:
     """A rough surface, lit from one side: sand, snow or plaster. Its shadows tell it from film grain."""
     relief = blurred(white_noise(rng, 1, *photo.shape[1:]), log_uniform(rng, 0.5, 1.6))
-    relief = np.abs(relief / rms(relief) + np.float32(rng.uniform(0, 1))) ** rng.uniform(0.7, 2)
+    relief = np.abs(relief / rms(relief) + np.float32(rng.uniform(0, 1)))
+    relief **= rng.uniform(0.7, 2)
     down, across = rng.normal(size=2).tolist()
     slope = down * (np.roll(relief, 1, 1) - relief) + across * (np.roll(relief, 1, 2) - relief)
-    texture = slope / rms(slope) + rng.uniform(-1, 1) * (relief - relief.mean()) / relief.std()
+    texture: Planes = slope / rms(slope) + rng.uniform(-1, 1) * (relief - relief.mean()) / relief.std()
     ground = 0.5 * _backdrop(photo, rng, 0.9) + _colour(rng, rng.uniform(0.1, 0.45))
     lit: Planes = ground * (1 + texture * (log_uniform(rng, 0.04, 0.3) / rms(texture)))
     return lit

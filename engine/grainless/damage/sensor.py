@@ -39,8 +39,9 @@ def shoot(scene: Planes, rng: Generator) -> Shot:
     """`scene` is crops×C×H×W, in sRGB."""
     kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
     linear = np.where(scene > 0.04045, ((scene.clip(0) + 0.055) / 1.055) ** 2.4, scene / 12.92)
+    matrix: Planes
     if kind == "monochrome":
-        linear, matrix, balance = linear.mean(1, keepdims=True), np.eye(3), (1.0, 1.0, 1.0)
+        linear, matrix, balance = linear.mean(1, keepdims=True), np.eye(3, dtype=np.float32), (1.0, 1.0, 1.0)
     else:
         matrix, balance = _colour_matrix(rng), _white_balance(rng)
     exposure = _exposure(rng)

@@ -71,7 +71,8 @@ def _cell_means(planes: Tensor, cells: tuple[int, int]) -> Tensor:
     """Adaptive average pooling, as two products. MPS has none for sizes that do not divide."""
     down, across = (planes.new_tensor(_means(*sizes)) for sizes in zip(cells, planes.shape[2:], strict=True))
     by_row = down @ planes.permute(0, 2, 3, 1).flatten(2)
-    return (across @ by_row.unflatten(2, (planes.shape[3], -1))).permute(0, 3, 1, 2)
+    by_cell: Tensor = across @ by_row.unflatten(2, (planes.shape[3], -1))
+    return by_cell.permute(0, 3, 1, 2)
 
 
 @cache

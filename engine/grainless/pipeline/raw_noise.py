@@ -53,7 +53,8 @@ def _usable(blocks: NDArray[np.uint16]) -> NDArray[np.uint16]:
     floor = BLACK if lowest.min(initial=WHITE) >= BLACK else 0
     varies = (np.diff(np.sort(blocks, 1)) > 0).sum(1) > 2
     is_whole = varies & (lowest > floor) & (highest < WHITE)
-    return blocks[is_whole if is_whole.sum() >= 4 * _LEAST_BLOCKS else varies]
+    usable: NDArray[np.uint16] = blocks[is_whole if is_whole.sum() >= 4 * _LEAST_BLOCKS else varies]
+    return usable
 
 
 def _readings(blocks: Values, others: Values, colours: NDArray[np.uint8]) -> Values:
