@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -27,6 +29,12 @@ def test_evaluate_scores_pairs_as_a_table_or_json(tmp_path, command):
     assert mean["psnr_before"] == pytest.approx(psnr(noisy(clean), clean), abs=1e-3)
     assert mean["psnr"] > mean["psnr_before"] + 10 and mean["ssim"] > mean["ssim_before"]
     assert f"{mean['psnr']:.2f}" in command(*words)[1]
+
+
+def test_evaluate_makes_noise_in_a_process_of_its_own(tmp_path):
+    write(tmp_path / "a.png", scene())
+    words = [sys.executable, "-m", "grainless_app", "evaluate", tmp_path, "--sigma", "25", "--json"]
+    assert json.loads(subprocess.check_output(words))["mean"]["psnr"] > 30
 
 
 @pytest.mark.parametrize(

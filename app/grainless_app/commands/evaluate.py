@@ -10,7 +10,6 @@ from statistics import fmean
 from grainless.core.errors import GrainlessError
 from grainless.core.settings import SCALES
 from grainless_app.commands.console import add_device_option, printable, say
-from grainless_app.startup import loading
 
 _COLUMNS = {"psnr_before": ".2f", "ssim_before": ".4f", "psnr": ".2f", "ssim": ".4f"}
 
@@ -31,10 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    with loading():
-        from grainless.models.loading import describe_model
-        from grainless.pipeline.arguments import by_step, settings_from
-        from grainless.scoring.evaluation import evaluate
+    from grainless.models.loading import describe_model
+    from grainless.pipeline.arguments import by_step, settings_from
+    from grainless.scoring.evaluation import evaluate
 
     amounts = {
         "denoise": given.sigma,
