@@ -176,7 +176,8 @@ def user(qtbot, monkeypatch):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.enable()
     gc.collect()
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("grainless")]
+    ours = {thread.name for thread in threading.enumerate() if thread.name.startswith("grainless")}
+    assert ours <= {"grainless-gpu_0"}  # which lasts as long as the process
 
 
 @pytest.fixture
