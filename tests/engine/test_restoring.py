@@ -146,7 +146,7 @@ def test_a_higher_level_removes_more():
         np.std(grainless.restore(NOISY, noise=level) - NOISY.astype(float))
         for level in (0, 2, 5, 10, 20, 50, 100)
     ]
-    assert removed[0] == 0 and removed[1] < 3
+    assert removed[0] == 0 and removed[1] < 0.3 * removed[4]
     assert all(less < more for less, more in itertools.pairwise(removed))
 
 
