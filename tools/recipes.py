@@ -76,10 +76,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [
-            ("photo", _tied(steps=5500, learning_rate=6e-4, batch=10, crops=2, final_patch=96, seed=1)),
-            ("photo", _tied(steps=2400, learning_rate=3.5e-4, batch=10, crops=2, final_patch=96, seed=2)),
-        ],
+        [("photo", _tied(steps=60000, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(
@@ -88,13 +85,12 @@ RECIPES = {
         [
             (
                 "raw",
-                _tied(minutes=113, learning_rate=1.4e-3, batch=10, crops=2, final_patch=96),
+                _tied(steps=9700, learning_rate=1.4e-3, batch=10, crops=2),
             )
         ],
         grow=_for_sensors,
-        bundled=False,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(minutes=57, seed=1))], bundled=False),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, final_patch=80, seed=1))]),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",

@@ -56,6 +56,7 @@ def test_pairs_teach_a_damage_that_the_base_does_not_know(tmp_path, command, ste
         ((), "denoise"),
         (("--sigma", "10-20"), "denoise"),
         (("--damage", "jpeg"), "deblock"),
+        (("--damage", "blur"), "sharpen"),
         (("--damage", "shrink"), "upscale"),
         (("--from", "new-dncnn"), "denoise"),
     ],
