@@ -48,9 +48,8 @@ def _cloth(photo: Planes, rng: Generator) -> Planes:
         waves.append(np.sin(columns * across + rows * down + rng.uniform(0, 7)) * rng.uniform(0.5, 1))
         angle += math.pi / 2 if rng.random() < 0.6 else rng.uniform(0.3, 2.8)
         period = max(2.3, period * log_uniform(rng, 0.7, 1.4))
-    texture: Planes = (
-        waves[0] * waves[1] if len(waves) == 2 and rng.random() < 0.35 else np.sum(waves, 0, np.float32)
-    )
+    combine = np.prod if len(waves) == 2 and rng.random() < 0.35 else np.sum
+    texture: Planes = np.asarray(combine(waves, 0), np.float32)
     if rng.random() < 0.25:
         texture = np.tanh(rng.uniform(1, 4) * (texture + rng.normal(0, 0.3)))
     texture *= log_uniform(rng, 2.5, 24) / 255 / rms(texture)
