@@ -62,15 +62,15 @@ RECIPES = {
         [
             (
                 "noise estimator",
-                Plan(steps=1000, learning_rate=1.5e-3, batch=16, crops=6, learns="noise_estimator"),
+                Plan(steps=24000, learning_rate=1.5e-3, batch=16, crops=6, learns="noise_estimator"),
             )
         ],
         bundled=False,
     ),
     "noise-under-jpeg": Recipe(
         _DENOISE,
-        MultiScale,
-        [("noise under JPEG", Plan(steps=900, learning_rate=2e-3, batch=20, learns="noise_estimator"))],
+        "noise-estimator",
+        [("noise under JPEG", Plan(steps=6000, learning_rate=1.5e-3, batch=20, learns="noise_estimator"))],
         bundled=False,
     ),
     "photo": Recipe(

@@ -55,7 +55,7 @@ def train_recipe(
             return Model(recipe.start(), recipe.tasks)
         start = trained(recipe.start)
         network = recipe.grow(start.network) if recipe.grow else start.network
-        return Model(network, recipe.tasks, None, recipe.start, start.training_record)
+        return Model(network, recipe.tasks, start.noise_estimator, recipe.start, start.training_record)
 
     results = [work / f"{name}.{number}.safetensors" for number in range(1, len(recipe.stages) + 1)]
     for index, (mix, plan) in enumerate(recipe.stages):

@@ -61,7 +61,7 @@ def _irregular(damage: Damage) -> Damage:
         noisy = damage(clean, rng)
         if rng.random() < 0.15:
             noisy = clean + noise.varying(noisy - clean, rng)
-        return noise.with_hot_pixels(noisy, rng) if rng.random() < 0.07 else noisy
+        return noise.with_hot_pixels(noisy, rng) if rng.random() < 0.1 else noisy
 
     return disturb
 
@@ -140,19 +140,19 @@ def gaussian_mix(low: float, high: float, clipped: float = 0.5, grey: float = 0)
 
 
 _CAMERA = (
-    Share(0.42, _stored(_irregular(camera.processed), 0.65), grey=0.05, varied=0.8, patterned=0.14),
-    Share(0.11, _stored(_irregular(camera.developed_raw), 0.2), grey=0.03, varied=0.85, patterned=0.3),
+    Share(0.42, _stored(_irregular(camera.processed), 0.65), grey=0.05, varied=0.8, patterned=0.09),
+    Share(0.11, _stored(_irregular(camera.developed_raw), 0.2), grey=0.03, varied=0.85, patterned=0.18),
     Share(
-        0.09, _stored(_irregular(camera.converted_raw), 0.3), grey=0.03, varied=0.8, vivid=0.6, patterned=0.2
+        0.09, _stored(_irregular(camera.converted_raw), 0.3), grey=0.03, varied=0.8, vivid=0.6, patterned=0.14
     ),
 )
 _PHOTO = (
     *_CAMERA,
-    Share(0.06, _stored(_irregular(noise.film_grain), 0.4), grey=0.45, varied=0.5, patterned=0.35),
+    Share(0.06, _stored(_irregular(noise.film_grain), 0.4), grey=0.45, varied=0.5, patterned=0.25),
     # With fewer of these, sparse photons on black are taken for clipped noise, and darkened.
     Share(0.05, _stored(_irregular(noise.photon_counts), 0), grey=0.7, varied=0.95, patterned=0.05),
     Share(0.16, _gaussian(8, 52), grey=0.15, tries=2),
-    Share(0.1, _stored(_irregular(_gaussian(1, 40)), 0.25), grey=0.25, varied=0.25, patterned=0.4),
+    Share(0.1, _stored(_irregular(_gaussian(1, 40)), 0.25), grey=0.25, varied=0.25, patterned=0.25),
     Share(0.015, _gaussian(40, MAX_NOISE), grey=0.2),
     Share(0.02, _stored(_irregular(noise.uneven), 0.05), grey=0.25, varied=0.2, patterned=0.14),
     # Auto reads a little noise in some clean texture, which must then be left alone.
