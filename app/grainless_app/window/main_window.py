@@ -38,7 +38,6 @@ class MainWindow(QMainWindow):
         super().__init__()
         having(self, acceptDrops=True)
         self.preferences = preferences = Preferences.read()
-        apply_theme(preferences.theme)
         self.setWindowIcon(QIcon(str(grainless_resources.ICON)))
         self.session = session = Session(preferences, self)
         self.previewer = previewer = Previewer(session)
@@ -53,6 +52,7 @@ class MainWindow(QMainWindow):
         self.export = button("Export…", self.dialogs.show_export, primary=True)
         self._lay_out()
         self._menus = self._build_menus()
+        apply_theme(preferences.theme)  # last, or Qt would style each widget anew at every change of parent
 
         for source in (previewer, self.saver):
             source.progressed.connect(self.status.show_progress)

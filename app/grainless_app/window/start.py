@@ -10,14 +10,17 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QColorSpace, QFileOpenEvent, QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from grainless.models.catalog import user_folder
-from grainless_app.window.main_window import MainWindow
 from grainless_app.window.widgets import tell
+
+if TYPE_CHECKING:
+    from grainless_app.window.main_window import MainWindow
 
 
 class Application(QApplication):
@@ -53,7 +56,6 @@ def _collect_from(window: QWidget) -> None:
             gc.freeze()
         gc.collect(1 if next(ticks) % 40 else 2)
 
-    gc.disable()
     timer = QTimer(window, interval=250)
     timer.timeout.connect(collect)
     timer.start()
@@ -66,8 +68,11 @@ def _declare_srgb() -> None:
     QSurfaceFormat.setDefaultFormat(surface)
 
 
-def open_window(application: Application, paths: list[Path]) -> MainWindow:
+def open_window(application: Application, paths: list[Path]) -> "MainWindow":
     """With no `paths`, the photos that were open last time come back."""
+    gc.disable()  # for good, and before the imports, which collecting would slow
+    from grainless_app.window.main_window import MainWindow
+
     _declare_srgb()
     QApplication.setStyle("Fusion")
     QApplication.setApplicationName("Grainless")

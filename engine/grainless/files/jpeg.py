@@ -20,7 +20,8 @@ from grainless.files.containers import END_OF_IMAGE, START_OF_SCAN, Part, jpeg_s
 from grainless.files.exif import PREFIX, parse_exif
 from grainless.files.pages import make_page
 from grainless.files.photo import Metadata, Page, Photo
-from grainless.files.trailers import XMP_PREFIX, read_trailer, with_trailer
+from grainless.files.trailer_writing import with_trailer
+from grainless.files.trailers import XMP_PREFIX, read_trailer
 from grainless.files.vips import pixels_of
 
 _LONGEST_SEGMENT = 65533

@@ -15,7 +15,8 @@ from grainless.files.photo import Photo
 from grainless.files.raw.developing import for_8_bits
 from grainless.files.renewing import renew_metadata
 from grainless.files.targets import check_target
-from grainless.files.trailers import Trailer, renewed_trailer
+from grainless.files.trailer_writing import renewed_trailer
+from grainless.files.trailers import Trailer
 from grainless.files.vips import raise_if_out_of_memory
 from grainless.files.writing import write_atomically
 

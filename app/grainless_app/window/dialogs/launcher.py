@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from grainless_app.window.dialogs.export import ExportDialog
 from grainless_app.window.exporter import Exporter
 from grainless_app.window.previewer import Previewer
 from grainless_app.window.session import Session
 from grainless_app.window.worker import Worker
 
 if TYPE_CHECKING:
+    from grainless_app.window.dialogs.export import ExportDialog
     from grainless_app.window.dialogs.models import ModelsDialog
     from grainless_app.window.dialogs.training import TrainingDialog
 
@@ -25,7 +25,9 @@ class Launcher:
         self.trainer = Worker(window)
 
     @cached_property
-    def export(self) -> ExportDialog:
+    def export(self) -> "ExportDialog":
+        from grainless_app.window.dialogs.export import ExportDialog
+
         return ExportDialog(self._window, self._session, self._previewer, self._exporter)
 
     @cached_property

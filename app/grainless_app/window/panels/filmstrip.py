@@ -26,6 +26,7 @@ from grainless_app.window.images import as_image
 from grainless_app.window.session import Session
 from grainless_app.window.widgets import plain_tip
 from grainless_app.window.worker import Worker
+from grainless_resources import ICONS
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -67,7 +68,7 @@ class _Cell(QStyledItemDelegate):
     def __init__(self, view: QListView, photos: _Photos, thumbnails: dict[Document, QImage]) -> None:
         super().__init__(view)
         self._view, self._photos, self._thumbnails = view, photos, thumbnails
-        self._icons = {mark: QIcon(f"icons:{mark}.svg") for mark in ("adjusted", "exported", "failed")}
+        self._icons = {mark: QIcon(str(ICONS / f"{mark}.svg")) for mark in ("adjusted", "exported", "failed")}
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return _CELL
