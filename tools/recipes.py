@@ -30,9 +30,9 @@ class Recipe:
 
 _DENOISE = ("denoise",)
 _tied = partial(Plan, symmetric=True)
-_paper = partial(_tied, batch=8, crops=1, patch=40, final_patch=56, loss="root")
-_white = partial(_tied, batch=8, crops=3, final_patch=96, level_error=LevelError(0.05, 0, 0.025))
-_small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, final_patch=96, loss="root")
+_paper = partial(_tied, batch=8, crops=1, patch=40, loss="root")
+_white = partial(_tied, batch=8, crops=3, level_error=LevelError(0.05, 0, 0.025))
+_small = partial(_tied, learning_rate=1.5e-3, batch=20, crops=1, loss="root")
 
 
 def _for_sensors(network: MultiScale) -> RawNetwork:
@@ -76,7 +76,7 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(steps=60000, learning_rate=1.2e-3, batch=10, crops=2, final_patch=96, seed=1))],
+        [("photo", _tied(steps=60000, learning_rate=1.2e-3, batch=10, crops=2, seed=1))],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(
@@ -90,7 +90,7 @@ RECIPES = {
         ],
         grow=_for_sensors,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, final_patch=80, seed=1))]),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, seed=1))]),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",
@@ -99,11 +99,11 @@ RECIPES = {
             ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
             (
                 "white on detail",
-                _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, final_patch=128, seed=3),
+                _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, seed=3),
             ),
             (
                 "moderate white",
-                _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, final_patch=128, seed=4),
+                _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, seed=4),
             ),
         ],
         noise_estimator="noise-estimator",

@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 
 from dead_units import revive
+from gpu.learner import GraphLearner
 from grainless.backends.devices import CPU, choose_device
 from grainless.core.errors import GrainlessError
 from grainless.core.jobs import Notify
@@ -22,6 +23,7 @@ from grainless.networks import NoiseEstimator
 from grainless.training.request import checkpoint_for
 from grainless.training.samples import Layout, compressing, damaging, draw_batch, fingerprint
 from grainless.training.shots import shooting
+from grainless.training.step import Learner
 from grainless.training.symmetry import TURNS
 from grainless.training.trainer import Data, Training
 from grainless.training.validation import hold_back
@@ -70,7 +72,8 @@ def train_recipe(
             layout, rng = Layout(2, model.network.channels, 96), np.random.default_rng(0)
             revive(model, draw_batch(data.training, 64, layout, rng, CPU), TURNS if plan.symmetric else 1)
         checkpoint = checkpoint_for(results[index])
-        training = Training(model, data, replace(plan, keeps="last"), device, checkpoint, notify)
+        learner = GraphLearner if device.type == "cuda" else Learner
+        training = Training(model, data, replace(plan, keeps="last"), device, checkpoint, notify, learner)
         for progress in training.run():
             if progress.score is not None:
                 notify(f"{name} stage {index + 1}: step {progress.step}, {progress.score:.3f} dB held back")

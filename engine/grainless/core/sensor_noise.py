@@ -2,16 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from grainless.core.planes import Planes
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-Values = TypeVar("Values", Planes, "Tensor")
 
 _USUAL_WHITE = 0.5  # cameras leave about a stop of room for highlights
 
@@ -43,11 +37,16 @@ class SensorNoise:
         stable /= roots
         return stable
 
-    def destabilise(self, stable: Values) -> Values:
+    def destabilise(self, stable: Planes) -> Planes:
         """The inverse of `stabilise`."""
-        root = stable / self._scale
-        light: Values = root * (root.clip(0) + 2 * math.sqrt(self._offset))
+        bend, slope = self.parabola
+        light: Planes = stable * (stable.clip(0) * bend + slope)
         return light
+
+    @property
+    def parabola(self) -> tuple[float, float]:
+        """Above black, light is the first times a stabilised value's square, plus the second times it."""
+        return self._scale**-2, 2 * math.sqrt(self._offset) / self._scale
 
     @property
     def _offset(self) -> float:

@@ -85,6 +85,15 @@ def _shrunk(scale: int, kernels: tuple[str, ...], afterwards: Damage) -> Damage:
     return shrink
 
 
+def _softened(damage: Damage, scale: int) -> Damage:
+    """`damage`, after a blur such as a lens gives at the size of the small picture."""
+
+    def soften(clean: Planes, rng: Generator) -> Planes:
+        return damage(blur.convolved(clean, blur.gaussian_kernel(scale * rng.uniform(0.15, 0.6))), rng)
+
+    return soften
+
+
 def _off_grid(damage: Damage) -> Damage:
     """`damage` with its grid anywhere. A DnCNN would learn to find it from the edges of a patch."""
 
@@ -122,10 +131,13 @@ def _faint_noise(clean: Planes, rng: Generator) -> Planes:
 
 def _upscaling(scale: int, weight: float) -> Mix:
     sharp = _shrunk(scale, ("bicubic",), _stored(_untouched, 0))
-    worn = _shrunk(scale, ("bicubic", "bicubic", "bilinear", "area"), _stored(_mild_noise, 0.7))
+    kernels = ("bicubic", "bicubic", "bilinear", "area")
+    soft = _softened(_shrunk(scale, kernels, _stored(_untouched, 0.25)), scale)
+    worn = _shrunk(scale, kernels, _stored(_mild_noise, 0.7))
     return (
-        Share(0.8 * weight, sharp, grey=0.08, tries=3, scale=scale),
-        Share(0.2 * weight, worn, grey=0.08, varied=0.2, scale=scale),
+        Share(0.72 * weight, sharp, grey=0.08, tries=2, scale=scale),
+        Share(0.1 * weight, soft, grey=0.08, tries=3, scale=scale),
+        Share(0.18 * weight, worn, grey=0.08, varied=0.2, scale=scale),
     )
 
 

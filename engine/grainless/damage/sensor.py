@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from grainless.core.mosaics import BAYER, XTRANS, Pattern, demosaic, shifted, site_colours
 from grainless.core.planes import Planes
@@ -27,12 +25,6 @@ class Shot:
     """With the noise a little off, as an estimate of it is."""
     to_srgb: Planes
     """The matrix from `light` to linear sRGB, at the scene's own brightness."""
-
-    def develop(self, light: Tensor) -> Tensor:
-        """To sRGB, with nothing clipped."""
-        linear = torch.einsum("ij,njhw->nihw", light.new_tensor(self.to_srgb), light)
-        toe = 0.0031308
-        return 1.055 * linear.clamp(min=toe) ** (1 / 2.4) - 0.055 + 12.92 * (linear - toe).clamp(max=0)
 
 
 def shoot(scene: Planes, rng: Generator) -> Shot:

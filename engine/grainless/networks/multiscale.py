@@ -88,7 +88,7 @@ class MultiScale(Network):
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
         """The head's planes are all linear in the 12 values of a 2×2 cell, so one product makes them."""
         cells = self.unshuffle(damaged.contiguous(memory_format=torch.channels_last))
-        level, each = level[..., 0], torch.eye(12).to(cells).expand(len(level), 12, 12)
+        level, each = level[..., 0], cells.new_ones(len(level), 12).diag_embed()
         colour = each.unflatten(2, (3, 4)).sum(3) / 2
         mix = torch.cat([each / (level + _LEVEL_OFFSET), colour, 0 * colour[..., :1]], 2)
         offsets = -mix.sum(1, keepdim=True) / 2  # from mid grey

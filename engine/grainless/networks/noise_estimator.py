@@ -1,13 +1,10 @@
 """A tiny network that measures a picture's noise level."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from grainless.core.planes import Planes
 
 CROP = 64
 """The side of the crops that the estimator reads."""
@@ -69,14 +66,15 @@ class NoiseEstimator(nn.Module):
 
 def _cell_means(planes: Tensor, cells: tuple[int, int]) -> Tensor:
     """Adaptive average pooling, as two products. MPS has none for sizes that do not divide."""
-    down, across = (planes.new_tensor(_means(*sizes)) for sizes in zip(cells, planes.shape[2:], strict=True))
+    down, across = (_means(*sizes, planes) for sizes in zip(cells, planes.shape[2:], strict=True))
     by_row = down @ planes.permute(0, 2, 3, 1).flatten(2)
     by_cell: Tensor = across @ by_row.unflatten(2, (planes.shape[3], -1))
     return by_cell.permute(0, 3, 1, 2)
 
 
-@cache
-def _means(count: int, length: int) -> Planes:
+def _means(count: int, length: int, like: Tensor) -> Tensor:
     """The matrix that averages `length` values into `count`."""
-    means: Planes = functional.adaptive_avg_pool1d(torch.eye(length), count).T.contiguous().numpy()
-    return means
+    cells, places = (torch.arange(size, device=like.device) for size in (count, length))
+    starts = cells[:, None] * length
+    overlaps = ((places + 1) * count > starts) & (places * count < starts + length)
+    return (overlaps / overlaps.sum(1, keepdim=True)).to(like.dtype)

@@ -33,9 +33,16 @@ def auto_levels(model: Model, batch: Batch) -> Tensor:
     return true_levels(model, batch) if estimator is None else estimator.levels(batch.damaged)
 
 
+def as_taught(model: Model, batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -> Batch:
+    """`batch` with the levels that the network is told, and the results that are then wanted."""
+    if model.takes_noise and batch.level is None:  # a given level is misjudged already
+        return _misjudged(batch, levels, error, rng)
+    return batch._replace(level=levels)
+
+
 @torch.no_grad()
-def misjudged(batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -> tuple[Tensor, Batch]:
-    """Levels as the noise estimator or a user might give them, and `batch` with the results then wanted.
+def _misjudged(batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -> Batch:
+    """Levels as the noise estimator or a user might give them.
 
     Left to itself, a network learns to see the noise and to ignore a level that is off. So the lower one
     is, the more of the noise it is taught to keep, and the higher, the more faint detail to flatten.
@@ -51,7 +58,7 @@ def misjudged(batch: Batch, levels: Tensor, error: LevelError, rng: Generator) -
             ratio = log_uniform(rng, 0.03, 0.7) if is_low else math.exp(rng.normal(0, error.usual))
             told.append(level * ratio)
             wanted[index].lerp_(batch.damaged[index], max(0, 1 - ratio**1.5) ** 4)
-    return levels.new_tensor(told), batch._replace(clean=wanted)
+    return batch._replace(clean=wanted, level=levels.new_tensor(told))
 
 
 def _flattened(crops: Tensor, contrast: float) -> Tensor:

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-_WARM_UP_STEPS = 30
 _STEADY = 0.3  # the part of a run before the learning rate starts to fall
-_FINISH = 0.8  # the part before the larger patches
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,11 @@ class Plan:
     minutes: float | None = None
     steps: int | None = None
     learning_rate: float = 1e-3
+    warm_up_steps: int = 30
     batch: int = 3
     """Samples a step. Each is `crops` patches of one picture."""
     crops: int = 4
     patch: int = 64
-    final_patch: int | None = None
-    """A larger patch for the end of the run: in small ones, every pixel is near an edge."""
     loss: Literal["log", "root", "square"] = "log"
     """Of each sample's mean squared error. The earlier in this list, the more light damage counts."""
     optimizer: Literal["soap", "adam"] = "soap"
@@ -53,7 +50,4 @@ class Plan:
         return min(1.0, max(by_time, step / self.steps if self.steps else 0.0))
 
     def learning_rate_at(self, step: int, done: float) -> float:
-        return self.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / (1 - _STEADY))
-
-    def patch_at(self, done: float) -> int:
-        return self.final_patch if self.final_patch and done >= _FINISH else self.patch
+        return self.learning_rate * min((step + 1) / self.warm_up_steps, 1, (1 - done) / (1 - _STEADY))

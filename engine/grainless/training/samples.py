@@ -32,8 +32,9 @@ class Sample(NamedTuple):
     scale: int = 1
     level: float | None = None
     """What the network is told, where the two pictures do not show it."""
-    develop: Callable[[Tensor], Tensor] | None = None
-    """Turns the restored crops into the kind of picture that `clean` is, where they are not."""
+    camera: Planes | None = None
+    """Where the restored crops must be developed to match `clean`: for each colour, a row of the matrix
+    to sRGB, and then the parabola that gives its light."""
 
 
 Source = Callable[[Layout, Generator], Sample]
@@ -46,11 +47,11 @@ class Batch(NamedTuple):
     clean: Tensor
     scale: Tensor
     level: Tensor | None = None
-    develop: Sequence[Callable[[Tensor], Tensor]] | None = None
+    camera: Tensor | None = None
 
 
 def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device: torch.device) -> Batch:
-    damaged, clean, scales, levels, develop = zip(*(source(layout, rng) for _ in range(size)), strict=True)
+    damaged, clean, scales, levels, cameras = zip(*(source(layout, rng) for _ in range(size)), strict=True)
 
     def stack(strips: Sequence[Planes]) -> Tensor:
         planes = [torch.from_numpy(strip) for strip in strips]
@@ -62,7 +63,7 @@ def draw_batch(source: Source, size: int, layout: Layout, rng: Generator, device
         stack(clean),
         torch.tensor(scales, device=device),
         None if None in levels else torch.tensor(levels, dtype=torch.float32, device=device),
-        None if None in develop else develop,
+        None if cameras[0] is None else torch.tensor(np.array(cameras, np.float32), device=device),
     )
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from pytorch_optimizer import SOAP
@@ -11,13 +12,17 @@ from torch import Tensor, nn
 
 from grainless.backends.devices import CPU
 from grainless.models.model import Model
-from grainless.networks.noise_estimator import FLOOR
-from grainless.training.levels import auto_levels, misjudged, true_levels
+from grainless.networks.noise_estimator import FLOOR, NoiseEstimator
+from grainless.training.levels import as_taught, auto_levels, true_levels
 from grainless.training.plan import Plan
-from grainless.training.samples import Batch
+from grainless.training.samples import Batch, Layout, Source, draw_batch
+from grainless.training.shots import developed
 from grainless.training.symmetry import Ties
 
 _ERROR_FLOOR = (0.6 / 255) ** 2  # error far below one grey step is not worth learning from
+
+BETAS = (0.95, 0.99)
+WEIGHT_DECAY = 0.1
 
 _LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
     "log": lambda errors: torch.log(errors + _ERROR_FLOOR),
@@ -26,7 +31,7 @@ _LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
 }
 """Scaled to be about as steep as each other at an error of 10 grey steps."""
 _OPTIMIZERS: dict[str, Callable[[list[Tensor]], torch.optim.Optimizer]] = {
-    "soap": partial(SOAP, betas=(0.95, 0.99), weight_decay=0.1, precondition_frequency=20),
+    "soap": partial(SOAP, betas=BETAS, weight_decay=WEIGHT_DECAY, precondition_frequency=20),
     "adam": torch.optim.Adam,
 }
 
@@ -35,14 +40,33 @@ def restored(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     crops = batch.damaged.shape[1]
     residual: Tensor = model.network(batch.damaged.flatten(0, 1), levels.repeat_interleave(crops))
     result = batch.damaged - residual.reshape(batch.damaged.shape)
-    if batch.develop is None:
-        return result
-    return torch.stack([develop(sample) for develop, sample in zip(batch.develop, result, strict=True)])
+    return result if batch.camera is None else developed(result, batch.camera)
 
 
 def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
     """The mean squared error of each sample once restored."""
     return (restored(model, batch, levels) - batch.clean).square().flatten(1).mean(1)
+
+
+def network_loss(model: Model, taught: Batch, plan: Plan) -> Tensor:
+    assert taught.level is not None
+    return _LOSSES[plan.loss](squared_errors(model, taught, taught.level)).mean()
+
+
+def estimator_loss(estimator: NoiseEstimator, damaged: Tensor, levels: Tensor) -> Tensor:
+    readings, truth = estimator(damaged), torch.log(levels + FLOOR)
+    misses = nn.functional.smooth_l1_loss(readings, truth, reduction="none", beta=0.1)
+    # A level that is too low costs more quality than one as much too high.
+    return torch.where(readings < truth, 2 * misses, misses).mean()
+
+
+def batch_for(
+    step: int, source: Source, model: Model, plan: Plan, device: torch.device
+) -> tuple[Batch, Generator]:
+    """Seeded by the step, so a resumed run sees the samples that an unbroken one would."""
+    rng = np.random.default_rng([plan.seed, step, 1])
+    layout = Layout(plan.crops, model.network.channels, plan.patch)
+    return draw_batch(source, plan.batch, layout, rng, device), rng
 
 
 def _fast_type(device: torch.device) -> torch.dtype | None:
@@ -55,9 +79,22 @@ def _fast_type(device: torch.device) -> torch.dtype | None:
     return None
 
 
-def _as_matrices(weight: Tensor) -> Tensor:
+def as_matrices(weight: Tensor) -> Tensor:
     """A kernel viewed as out × taps × in. SOAP is quicker on three axes than on four."""
     return weight.permute(0, 2, 3, 1).flatten(1, 2) if weight.ndim == 4 else weight
+
+
+class Learns(Protocol):
+    """What the trainer needs of a learner."""
+
+    def __init__(self, model: Model, device: torch.device, plan: Plan) -> None: ...
+
+    def learn(self, source: Source, step: int, done: float) -> float:
+        """Take the plan's step of this number on samples from `source`, and return its loss."""
+
+    def state(self) -> list[dict[str, Any]]: ...
+
+    def resume(self, state: list[dict[str, Any]]) -> None: ...
 
 
 class Learner:
@@ -82,28 +119,27 @@ class Learner:
 
     def _free(self, weight: Tensor, values: Tensor) -> Tensor:
         """The part of a kernel, or of its gradient, that the optimiser is given."""
-        return _as_matrices(self._ties.leading(weight, values) if self._ties else values)
+        return as_matrices(self._ties.leading(weight, values) if self._ties else values)
 
     def _losses(self, batch: Batch, rng: Generator) -> list[Tensor]:
         model, losses = self._model, []
         levels = (auto_levels if self._plan.learns == "network" else true_levels)(model, batch)
         if model.network in self._parts:
+            taught = as_taught(model, batch, levels, self._plan.level_error, rng)
             with self._mixed_precision():
-                told, wanted = levels, batch
-                if model.takes_noise and batch.level is None:  # a given level is misjudged already
-                    told, wanted = misjudged(batch, levels, self._plan.level_error, rng)
-                errors = squared_errors(model, wanted, told)
-            losses.append(_LOSSES[self._plan.loss](errors).mean())
+                losses.append(network_loss(model, taught, self._plan))
         if model.noise_estimator is not None and model.noise_estimator in self._parts:
-            readings, truth = model.noise_estimator(batch.damaged), torch.log(levels + FLOOR)
-            misses = nn.functional.smooth_l1_loss(readings, truth, reduction="none", beta=0.1)
-            # A level that is too low costs more quality than one as much too high.
-            losses.append(torch.where(readings < truth, 2 * misses, misses).mean())
+            losses.append(estimator_loss(model.noise_estimator, batch.damaged, levels))
         return losses
 
     def _mixed_precision(self) -> torch.autocast:
         # Without the cache, which would hand the learning pass weights that have no gradient.
         return torch.autocast(self._device.type, self._type, self._type is not None, cache_enabled=False)
+
+    def learn(self, source: Source, step: int, done: float) -> float:
+        plan = self._plan
+        batch, rng = batch_for(step, source, self._model, plan, self._device)
+        return self.step(batch, plan.learning_rate_at(step, done), rng, done < plan.live_norm)
 
     def step(self, batch: Batch, learning_rate: float, rng: Generator, live_norm: bool = False) -> float:
         """Learn from `batch`, and return its loss."""

@@ -34,13 +34,17 @@ class Ties:
         """Move the gradient of each copy to the weight that it copies."""
         for weight, leaders in self._leaders.items():
             if weight.grad is not None:
-                gradient = _flat(weight.grad)
+                gradient = flat(weight.grad)
                 gradient.copy_(torch.zeros_like(gradient).index_add_(0, leaders, gradient).mul_(TURNS**-0.5))
 
     def spread(self) -> None:
         """Bring the copies up to date."""
-        for weight, leaders in self._leaders.items():
-            _flat(weight).copy_(_flat(weight).index_select(0, leaders))
+        for weight in self._leaders:
+            self.spread_in(weight, weight)
+
+    def spread_in(self, weight: Tensor, values: Tensor) -> None:
+        """Copy the leading part of `values`, which are laid out like `weight`, to the rest of them."""
+        flat(values).copy_(flat(values).index_select(0, self._leaders[weight]))
 
     def _find_leaders(self, weight: Tensor) -> Tensor:
         """For each place in `weight`'s memory, the place that it copies."""
@@ -53,7 +57,7 @@ class Ties:
             if weight.ndim > 1:
                 ranks = ranks[:, self._turned(weight.shape[1], weight is self._first)].rot90(1, (2, 3))
             lowest.clamp_(max=ranks)
-        return _flat(lowest).remainder(count).to(weight.device)
+        return flat(lowest).remainder(count).to(weight.device)
 
     def _turned(self, channels: int, of_picture: bool) -> Tensor:
         """The order that a quarter turn puts channels in."""
@@ -66,6 +70,6 @@ class Ties:
         return order
 
 
-def _flat(tensor: Tensor) -> Tensor:
+def flat(tensor: Tensor) -> Tensor:
     """A view in the order of memory."""
     return tensor.detach().as_strided((tensor.numel(),), (1,))

@@ -22,7 +22,7 @@ from grainless.training.checkpoint import read_checkpoint, save_checkpoint
 from grainless.training.levels import auto_levels
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, Source, draw_batch
-from grainless.training.step import Learner, restored, squared_errors
+from grainless.training.step import Learner, Learns, restored, squared_errors
 from grainless.training.weight_averaging import averaged
 
 _CHECKPOINT_SECONDS = 30
@@ -65,10 +65,17 @@ class Training:
     """
 
     def __init__(
-        self, base: Model, data: Data, plan: Plan, device: torch.device, checkpoint: Path, notify: Notify
+        self,
+        base: Model,
+        data: Data,
+        plan: Plan,
+        device: torch.device,
+        checkpoint: Path,
+        notify: Notify,
+        learner: type[Learns] = Learner,
     ) -> None:
         self._data, self._plan, self._device, self._checkpoint = data, plan, device, checkpoint
-        self._given, self._notify = base, notify
+        self._given, self._notify, self._new_learner = base, notify, learner
         self._job = f"{base.name} {base.network.shape} {data.description} {data.fingerprint}"
         self.self_supervised = data.self_supervised
         self._on_device(self._set_up)
@@ -90,7 +97,7 @@ class Training:
     def _set_up(self) -> None:
         data, plan, device, checkpoint = self._data, self._plan, self._device, self._checkpoint
         self._base = copy.deepcopy(self._given).to(device)
-        layout = self._layout(plan.patch_at(1))
+        layout = Layout(plan.crops, self._base.network.channels, plan.patch)
         self._held_back = [
             draw_batch(data.held_back, 4, layout, np.random.default_rng(index), device)
             for index in range(data.checks // 4)
@@ -99,7 +106,7 @@ class Training:
         self._origin = self._base if state is None else self._origin_in(state)
         self._model = self._candidate = copy.deepcopy(self._origin)
         self._best = copy.deepcopy(self._model).cpu()
-        self._learner = Learner(self._model, device, plan)
+        self._learner = self._new_learner(self._model, device, plan)
         self.step, self.seconds = 0, 0.0
         self.base_score = self.best_score = -math.inf
         self._best_step = 0
@@ -182,20 +189,12 @@ class Training:
             best.training_record = (*best.training_record, run)
         return best
 
-    def _layout(self, patch: int) -> Layout:
-        return Layout(self._plan.crops, self._base.network.channels, patch)
-
     def _begin(self) -> None:
         self.base_score = self.best_score = self._score(self._base)
         self._save()  # so that an output that cannot be written is known at once
 
     def _learn(self, done: float) -> float:
-        # Seeded by the step, so a resumed run sees the samples that an unbroken one would.
-        rng = np.random.default_rng([self._plan.seed, self.step, 1])
-        layout = self._layout(self._plan.patch_at(done))
-        batch = draw_batch(self._data.training, self._plan.batch, layout, rng, self._device)
-        rate = self._plan.learning_rate_at(self.step, done)
-        loss = self._learner.step(batch, rate, rng, done < self._plan.live_norm)
+        loss = self._learner.learn(self._data.training, self.step, done)
         self.step += 1
         return loss
 

@@ -1,0 +1,1 @@
+"""Training fast enough to keep a large GPU busy."""
