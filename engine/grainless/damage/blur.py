@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch.nn import functional
 
 from grainless.core.planes import Planes
-from grainless.damage.random_fields import filtered, log_uniform
+from grainless.damage.random_fields import filtered, log_uniform, smooth_field
 
 _FINE = 8  # points along a pixel's side, at which a kernel's shape is sampled
 _GAMMA = 2.2
@@ -61,10 +61,16 @@ def shaken(clean: Planes, rng: Generator) -> Planes:
 
 
 def defocused(clean: Planes, rng: Generator) -> Planes:
-    """Far past any misfocus, as a background is that was blurred on purpose."""
-    radius = log_uniform(rng, 6, 18)
+    """As a background is that was blurred on purpose: far past any misfocus, or beside a sharp subject."""
+    has_subject = rng.random() < 0.4
+    radius = log_uniform(rng, 2.5 if has_subject else 5.5, 18)
     kernel = disc_kernel(radius, 2) if rng.random() < 0.6 else gaussian_kernel(radius / 2)
-    return _through_lens(clean, kernel, rng)
+    background = _through_lens(clean, kernel, rng)
+    if not has_subject:
+        return background
+    field = smooth_field(clean.shape[1], clean.shape[2], 64, rng)
+    subject: Planes = (40 * (field - np.median(field))).clip(0, 1)
+    return background + subject * (clean - background)
 
 
 def _through_lens(clean: Planes, kernel: Planes, rng: Generator) -> Planes:

@@ -29,6 +29,8 @@ class Share:
     """The chance that its colours and shadows are pushed until they clip, as in an edited photo."""
     patterned: float = 0.0
     """The chance that it is given generated detail, such as cloth or stars."""
+    graphic: float = 0.0
+    """The chance that it is given generated shapes or text."""
     defocused: float = 0.0
     """The chance that it is blurred as a background is on purpose."""
     bordered: float = 0.0
@@ -135,9 +137,9 @@ def _upscaling(scale: int, weight: float) -> Mix:
     soft = _softened(_shrunk(scale, kernels, _stored(_untouched, 0.25)), scale)
     worn = _shrunk(scale, kernels, _stored(_mild_noise, 0.7))
     return (
-        Share(0.72 * weight, sharp, grey=0.08, tries=2, scale=scale),
+        Share(0.72 * weight, sharp, grey=0.08, graphic=0.015, tries=2, scale=scale),
         Share(0.1 * weight, soft, grey=0.08, tries=3, scale=scale),
-        Share(0.18 * weight, worn, grey=0.08, varied=0.2, scale=scale),
+        Share(0.18 * weight, worn, grey=0.08, graphic=0.03, varied=0.2, scale=scale),
     )
 
 
@@ -208,22 +210,23 @@ MIXES: dict[str, Mix] = {
     ),
     "deblock": (
         Share(0.5, jpeg.compressed_once, grey=0.55, tries=3),
-        Share(0.33, jpeg.compressed_once, grey=0.35, varied=0.3),
-        Share(0.15, jpeg.compressed_twice, grey=0.15, varied=0.15),
+        Share(0.33, jpeg.compressed_once, grey=0.35, varied=0.3, graphic=0.04),
+        Share(0.15, jpeg.compressed_twice, grey=0.15, varied=0.15, graphic=0.04),
         Share(0.02, _untouched, grey=0.2),
     ),
     "sharpen": (
-        Share(0.24, _slightly_noisy(blur.soft), grey=0.06, patterned=0.02, tries=3),
-        Share(0.29, _slightly_noisy(blur.misfocused), grey=0.06, patterned=0.02, tries=3),
-        Share(0.35, _slightly_noisy(blur.shaken), grey=0.06, patterned=0.02, tries=3),
-        Share(0.05, _untouched, grey=0.06, patterned=0.1, tries=2),
+        Share(0.24, _slightly_noisy(blur.soft), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
+        Share(0.29, _slightly_noisy(blur.misfocused), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
+        Share(0.35, _slightly_noisy(blur.shaken), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
+        Share(0.04, _untouched, grey=0.06, patterned=0.05, graphic=0.05, tries=2),
+        Share(0.03, _untouched, grey=0.06),
         Share(0.03, _slightly_noisy(_untouched), grey=0.06, tries=2),
         Share(0.04, _slightly_noisy(_untouched), grey=0.06, defocused=1, tries=3),
     ),
     # Scenes for `training.shots`, which adds the sensor's own damage.
     "raw": (
-        Share(0.5, _untouched, grey=0.02, patterned=0.1, tries=2),
-        Share(0.4, _untouched, grey=0.02, varied=1, vivid=0.15, patterned=0.12),
+        Share(0.5, _untouched, grey=0.02, patterned=0.06, tries=2),
+        Share(0.4, _untouched, grey=0.02, varied=1, vivid=0.15, patterned=0.08),
         Share(0.1, _untouched, grey=0.02, varied=0.5, defocused=1, tries=2),
     ),
     "×2 and ×4": upscaling_mix((2, 4)),

@@ -2,6 +2,7 @@
 
 import math
 import string
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -16,9 +17,21 @@ _STAR_REACH = 6
 
 
 def with_pattern(photo: Planes, rng: Generator) -> Planes:
-    """A colour picture the size of `photo`: cloth, stars, a code, text or sand, often laid over it."""
-    kinds = (_cloth, _stars, _code, _text, _sand)
-    kind = kinds[rng.choice(len(kinds), p=[0.7, 0.14, 0.06, 0.05, 0.05])]
+    """A colour picture the size of `photo`: mostly cloth or stars, often laid over it."""
+    return _one_of(
+        {_cloth: 0.65, _stars: 0.14, _code: 0.06, _text: 0.05, _sand: 0.05, _shapes: 0.05}, photo, rng
+    )
+
+
+def with_graphics(photo: Planes, rng: Generator) -> Planes:
+    """As `with_pattern`, with plain colours and hard edges, beside which any ringing shows."""
+    return _one_of({_shapes: 0.6, _text: 0.3, _code: 0.1}, photo, rng)
+
+
+def _one_of(
+    kinds: dict[Callable[[Planes, Generator], Planes], float], photo: Planes, rng: Generator
+) -> Planes:
+    kind = list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))]
     return kind(np.broadcast_to(photo, (3, *photo.shape[1:])), rng).clip(0, 1).astype(np.float32)
 
 
@@ -103,6 +116,28 @@ def _text(photo: Planes, rng: Generator) -> Planes:
     tall, wide = (min(round(side / zoom), 1024) for side in (height, width))
     top, left = rng.integers(1025 - tall), rng.integers(1025 - wide)
     return _printed(resize(_page()[:, top : top + tall, left : left + wide], height, width), photo, rng)
+
+
+def _shapes(photo: Planes, rng: Generator) -> Planes:
+    """Overlapping discs, boxes and lines, upright or turned."""
+    _, height, width = photo.shape
+    rows, columns = np.indices((height, width), np.float32)
+    picture, is_upright = _backdrop(photo, rng, 1), rng.random() < 0.4
+    for _ in range(rng.integers(2, 14)):
+        y, x = rows - int(rng.integers(height)), columns - int(rng.integers(width))
+        angle, (tall, wide) = (
+            0 if is_upright else rng.uniform(0, math.pi),
+            (log_uniform(rng, 1, 60) for _ in "yx"),
+        )
+        if rng.random() < 0.3:
+            depth = tall - np.hypot(y, x)
+        else:
+            cosine, sine = math.cos(angle), math.sin(angle)
+            depth = np.minimum(
+                round(tall) - abs(y * cosine - x * sine), round(wide) - abs(x * cosine + y * sine)
+            )
+        picture = picture + depth.clip(0, 1) * (_colour(rng, rng.random()) - picture)
+    return picture
 
 
 def _printed(ink: Planes, photo: Planes, rng: Generator) -> Planes:

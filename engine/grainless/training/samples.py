@@ -14,7 +14,7 @@ from grainless.core.resampling import resize
 from grainless.damage.blur import defocused
 from grainless.damage.jpeg import compress_somehow
 from grainless.damage.mixes import Mix
-from grainless.damage.patterns import with_pattern
+from grainless.damage.patterns import with_graphics, with_pattern
 from grainless.damage.random_fields import blurred, log_uniform, rms
 
 
@@ -95,6 +95,8 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
             clean = _vivid(clean, rng)
         if share.patterned and rng.random() < share.patterned:
             clean = with_pattern(clean, rng)
+        if share.graphic and rng.random() < share.graphic:
+            clean = with_graphics(clean, rng)
         if share.defocused and rng.random() < share.defocused:
             clean = defocused(clean, rng)
         if layout.channels == 1 or rng.random() < share.grey:
