@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from grainless.backends.fast import integers
 from grainless.backends.fast.code import POINTER
 from grainless.backends.fast.compiler import Processor, compiled_function
-from grainless.backends.fast.layers import Compiled, FastConv, FastShuffle
+from grainless.backends.fast.layers import Compiled, FastConv, FastDouble, FastHalve, FastShuffle
 from grainless.backends.fast.rewriting import rewrite
 from grainless.backends.fast.tracing import noting_calls
 from grainless.networks import MultiScale
@@ -110,10 +110,62 @@ def test_no_weights_or_picture_overflow_the_integers(
     kernel = EXTREMES[weights](outputs, inputs, 3, 3) * 10.0 ** powers[0]
     features = EXTREMES[values](1, inputs, *size) * 10.0 ** powers[1]
     fast = FastConv(compiled, kernel, integers=True)
-    assert fast.in_integers
+    assert fast.arithmetic.in_integers
     # The most that any output could be. An overflow would err by about as much.
     most = kernel.double().flatten(1).norm(dim=1).max() * 3 * features.double().norm(dim=1).max()
     assert (fast([features]) - torch.conv2d(features, kernel, padding=1)).abs().max() <= 2e-3 * most
+
+
+@pytest.mark.parametrize("compiled", WITH_INTEGERS)
+@given(
+    weights=st.sampled_from(list(EXTREMES)),
+    values=st.sampled_from(list(EXTREMES)),
+    inputs=st.sampled_from([32, 48, 192]),
+    outputs=st.sampled_from([16, 48, 64]),
+    size=st.tuples(st.integers(2, 9), st.integers(2, 30)),
+    powers=st.tuples(st.integers(-8, 8), st.integers(-8, 8)),
+)
+def test_nor_do_they_in_the_layers_that_halve_and_double(
+    compiled, weights, values, inputs, outputs, size, powers
+):
+    torch.manual_seed(0)
+    kernel = EXTREMES[weights](outputs, inputs, 2, 2) * 10.0 ** powers[0]
+    features = EXTREMES[values](1, inputs, *size) * 10.0 ** powers[1]
+    most = kernel.double().flatten(1).norm(dim=1).max() * 2 * features.double().norm(dim=1).max()
+    for layer, exact, taps in (
+        (FastHalve, torch.conv2d, kernel),
+        (FastDouble, torch.conv_transpose2d, kernel.transpose(0, 1)),
+    ):
+        before = taps.clone()
+        answer = layer(compiled, taps, integers=True)(features)
+        assert (answer - exact(features, before, stride=2)).abs().max() <= 2e-4 * most
+        assert torch.equal(taps, before)
+
+
+class Sums(nn.Module):
+    """It adds to its caller's tensor, to ones that are needed again, and to one that is not."""
+
+    def __init__(self):
+        super().__init__()
+        self.convs = nn.ModuleList(nn.Conv2d(16, 16, 3, padding=1) for _ in range(7))
+
+    def forward(self, x):
+        a, b, c, d, e, f, g = self.convs
+        viewed = b(a(x)) + x
+        view = viewed[:, :1]
+        read_later = c(x) + viewed
+        read_too = d(x) + read_later
+        spent = e(read_too) + read_too
+        return g(f(read_later)) + spent + view
+
+
+@given(size=SIZES)
+def test_a_sum_overwrites_only_what_is_not_needed_again(size):
+    torch.manual_seed(0)
+    module, features = Sums(), torch.randn(1, *size, 16).movedim(3, 1)
+    before = features.clone()
+    answer = rewritten(module, PROCESSORS[1], features)(features)
+    assert torch.equal(features, before) and torch.allclose(answer, module(features), atol=1e-4)
 
 
 @pytest.mark.parametrize("compiled", PROCESSORS)

@@ -1,12 +1,13 @@
 """Products in 16-bit integers, of which an x86 processor does twice as many as of floats.
 
-No sum can overflow. Each cell's inputs are scaled to a Euclidean length of at most `_INPUT_LENGTH`, and each
+No sum can overflow. Each row of inputs is scaled to a Euclidean length of at most `_INPUT_LENGTH`, and each
 output's weights to at most `_WEIGHT_LENGTH`. By Cauchy and Schwarz, any part of their sum of products is
 then within the product of the two, which is under 2³¹.
 
 Vectors of integers are carried as floats with the same bits.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,7 +16,6 @@ from torch import Tensor
 
 from grainless.backends.fast.code import Code, Value
 from grainless.backends.fast.compiler import Processor
-from grainless.backends.fast.transforms import POSITIONS
 
 _LARGEST = 32_700  # of 16 bits, with room for rounding
 _INPUT_LENGTH = _LARGEST
@@ -25,6 +25,9 @@ _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's lowe
 
 _PAIR_PRODUCTS = {16: ("+avx512bw", "llvm.x86.avx512.pmaddw.d.512"), 8: ("+avx2", "llvm.x86.avx2.pmadd.wd")}
 """By lanes, the processor's feature and the instruction. With VNNI, LLVM merges it with the sum."""
+
+Places = Callable[[Value, int], Value]
+"""Where the vector that begins with a channel lies, in a row."""
 
 
 def is_supported(processor: Processor) -> bool:
@@ -77,28 +80,22 @@ def _lane_sums(vectors: list[Value]) -> Value:
     return vectors[0]
 
 
-def round_cell(source: Value, inputs: Value, target: Value, step: int, units: Value) -> None:
-    """Write a cell's inputs as integers, and to `units` what 1 then stands for at each position.
-
-    Both are laid out as vector of channels × position × lane. The target's vectors are `step` apart.
-    """
-    code, lanes = source.code, source.code.vector.count
-    scales = code.local(POSITIONS + lanes)
-    for first in range(0, POSITIONS, lanes):
-        squares = code.zeros(min(lanes, POSITIONS - first))
+def round_rows(count: int, inputs: Value, source: Places, target: Places, units: Value) -> None:
+    """Write `count` rows of `inputs` floats as integers, and to `units` what 1 then stands for in each."""
+    code, lanes = inputs.code, inputs.code.vector.count
+    scales = code.local(count + lanes)
+    for first in range(0, count, lanes):
+        squares = code.zeros(min(lanes, count - first))
         with code.loop(inputs, step=lanes, sums=squares) as channel:
-            start = source + channel * POSITIONS
             for index in range(len(squares)):
-                value = (start + (first + index) * lanes).load()
+                value = source(channel, first + index).load()
                 squares[index] += value * value
         total = _lane_sums(squares + code.zeros(lanes - len(squares))) + _TINY
         length = Value(code, code.call(f"llvm.sqrt.v{lanes}f32", code.vector, total.raw))
         (units + first).store(length * (1 / _INPUT_LENGTH))
         (scales + first).store((code.zeros(1)[0] + _INPUT_LENGTH) / length)
     halves = ir.VectorType(ir.IntType(16), lanes)
-    with code.loop(inputs // lanes) as vector:
-        start, into = source + vector * (POSITIONS * lanes), target + vector * step
-        for position in range(POSITIONS):
-            scaled = (start + position * lanes).load() * (scales + position).load_one()
-            rounded = code.builder.trunc(_as(scaled + _ROUNDER, 32), halves)
-            (into + position * lanes // 2).store(Value(code, rounded))
+    with code.loop(inputs, step=lanes) as channel:
+        for row in range(count):
+            scaled = source(channel, row).load() * (scales + row).load_one()
+            target(channel, row).store(Value(code, code.builder.trunc(_as(scaled + _ROUNDER, 32), halves)))

@@ -1,15 +1,17 @@
 """Layers for inference, in place of torch's. Each runs on the calling thread alone."""
 
 import ctypes
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+import math
+from collections.abc import Sequence
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from grainless.backends.fast.buffers import empty
-from grainless.backends.fast.product import Vectors
+from grainless.backends.fast.compiler import Processor
+from grainless.backends.fast.product import Arithmetic, Vectors
 from grainless.backends.fast.shuffle import compile_shuffle
 from grainless.backends.fast.stride import Stride
 from grainless.backends.fast.winograd import Winograd
@@ -21,21 +23,14 @@ _LEAST_FOR_INTEGERS = 32  # inputs. With fewer there is little to gain, and they
 class Compiled(Vectors):
     """The code for one kind of processor, each part compiled when first needed."""
 
-    @cached_property
-    def winograd(self) -> Winograd:
-        return Winograd(self)
+    def __init__(self, processor: Processor) -> None:
+        super().__init__(processor)
+        self.winograd = cache(partial(Winograd, self))
+        self.stride = cache(partial(Stride, self))
+        self.shuffle = cache(partial(compile_shuffle, processor))
 
-    @cached_property
-    def integer_winograd(self) -> Winograd:
-        return Winograd(self, in_integers=True)
-
-    @cached_property
-    def stride(self) -> Stride:
-        return Stride(self)
-
-    @cached_property
-    def shuffle(self) -> Callable[[int, int, bool], Callable[..., None]]:
-        return cache(partial(compile_shuffle, self.processor))
+    def arithmetic_for(self, inputs: int, allows_integers: bool) -> Arithmetic:
+        return Arithmetic(allows_integers and inputs >= _LEAST_FOR_INTEGERS and not inputs % self.lanes)
 
 
 def _checked(planes: Tensor, *shape: int) -> Tensor:
@@ -59,8 +54,20 @@ def _is_like(plus: object, *shape: int) -> bool:
     return isinstance(plus, Tensor) and plus.shape == shape and plus.dtype == torch.float32
 
 
+def _padded(values: Tensor, channels: int) -> Tensor:
+    missing = channels - values.shape[-1]
+    return (functional.pad(values, (0, missing)) if missing else values).contiguous()
+
+
+def _target(shape: tuple[int, ...], addend: Tensor | None, overwrites: bool) -> Tensor:
+    return addend if addend is not None and overwrites else empty(math.prod(shape)).view(shape)
+
+
 class FastConv(nn.Module):
     """A 3×3 convolution of pieces joined by channel, a sum, and then `slopes` times what is negative."""
+
+    overwrites_plus = False
+    """Whether the result may take the place of what is added, which saves a pass over the memory."""
 
     def __init__(
         self,
@@ -74,10 +81,8 @@ class FastConv(nn.Module):
         super().__init__()
         self._compiled, self._replicate = compiled, replicate
         self._outputs, self._inputs = kernel.shape[:2]
-        self.in_integers = (
-            integers and self._inputs >= _LEAST_FOR_INTEGERS and not self._inputs % compiled.lanes
-        )
-        self._winograd = compiled.integer_winograd if self.in_integers else compiled.winograd
+        self.arithmetic = compiled.arithmetic_for(self._inputs, integers)
+        self._winograd = compiled.winograd(self.arithmetic)
         self._kernels, self._units = self._winograd.pack(kernel)
         self._bias, self._slopes = (
             _by_channel(values, self._outputs, compiled.padded(self._outputs)) for values in (bias, slopes)
@@ -107,11 +112,10 @@ class FastConv(nn.Module):
     def _convolved(self, pieces: Sequence[Tensor], plus: Tensor | None, slopes: Tensor) -> Tensor:
         sources, outputs = self._sources(pieces), len(self._bias)
         count, height, width, _ = sources[0].shape
-        target = empty(count * height * width * outputs).view(count, height, width, outputs)
-        addend = target if plus is None else plus.permute(0, 2, 3, 1)
-        if addend.shape != target.shape:
-            addend = functional.pad(addend, (0, outputs - self._outputs))
-        addend, scratch = addend.contiguous(), empty(self._winograd.scratch_size(self._inputs, outputs))
+        addend = None if plus is None else _padded(plus.permute(0, 2, 3, 1), outputs)
+        target = _target((count, height, width, outputs), addend, self.overwrites_plus)
+        addend = target if addend is None else addend
+        scratch = empty(self._winograd.scratch_size(self._inputs, outputs))
         for index in range(count if target.numel() else 0):
             table = [entry for source in sources for entry in (source[index].data_ptr(), source.shape[3])]
             self._winograd.run(
@@ -124,15 +128,41 @@ class FastConv(nn.Module):
         return target.permute(0, 3, 1, 2)[:, : self._outputs]
 
 
-class FastHalve(nn.Module):
+class _Strided(nn.Module):
+    """A product with each of some `matrices`, which are inputs × outputs."""
+
+    def __init__(self, compiled: Compiled, matrices: Tensor, bias: Tensor, arithmetic: Arithmetic) -> None:
+        super().__init__()
+        self._stride, self._block = compiled.stride(arithmetic), compiled.block_for(len(bias))
+        self._bias = bias
+        self._kernels, self._units = arithmetic.pack(
+            compiled, matrices.clone(memory_format=torch.contiguous_format)
+        )
+
+    def _multiply(self, matrix: int, source: Tensor, target: Tensor, plus: Tensor | None = None) -> None:
+        """`source` is rows × runs × places × inputs. The others are rows × places × outputs."""
+        height, runs, width, inputs = source.shape
+        scratch = empty(self._stride.scratch_size(runs, inputs))
+        self._stride.run(
+            *_pointers(source, target, target if plus is None else plus),
+            *_pointers(self._kernels[matrix], self._units[matrix], self._bias, scratch),
+            *(height, width, runs, inputs, len(self._bias), target.stride(0), self._block, plus is not None),
+        )
+
+
+class FastHalve(_Strided):
     """A 2×2 convolution with a stride of 2. Its outputs must fill whole vectors."""
 
-    def __init__(self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0) -> None:
-        super().__init__()
-        outputs, self._inputs = kernel.shape[:2]
-        self._run, self._block = compiled.stride.run, compiled.block_for(outputs)
-        self._kernels = compiled.pack(kernel.permute(2, 3, 1, 0).flatten(1, 2))
-        self._bias = _by_channel(bias, outputs, outputs)
+    def __init__(
+        self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0, integers: bool = False
+    ) -> None:
+        outputs, inputs = kernel.shape[:2]
+        matrices, bias = (
+            kernel.permute(2, 3, 1, 0).reshape(1, -1, outputs),
+            _by_channel(bias, outputs, outputs),
+        )
+        super().__init__(compiled, matrices, bias, compiled.arithmetic_for(inputs, integers))
+        self._inputs = inputs
 
     def forward(self, input: Tensor) -> Tensor:
         height, width, outputs = input.shape[2] // 2, input.shape[3] // 2, len(self._bias)
@@ -140,36 +170,35 @@ class FastHalve(nn.Module):
             raise ValueError(f"Expected at least 2×2 pixels, not {input.shape[2:]}")
         source = _checked(input, self._inputs)[:, : 2 * height, : 2 * width].contiguous()
         target = empty(len(source) * height * width * outputs).view(-1, height, width, outputs)
-        self._run(
-            *_pointers(source, target, target, self._kernels, self._bias),
-            *(len(source) * height, width, 2, 2 * self._inputs, outputs, width * outputs, self._block, False),
-        )
+        self._multiply(0, source.view(-1, 2, width, 2 * self._inputs), target.flatten(0, 1))
         return target.permute(0, 3, 1, 2)
 
 
-class FastDouble(nn.Module):
+class FastDouble(_Strided):
     """The transpose of `FastHalve`, and a sum."""
 
-    def __init__(self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0) -> None:
-        super().__init__()
-        self._inputs, outputs = kernel.shape[:2]
-        self._run, self._block = compiled.stride.run, compiled.block_for(2 * outputs)
-        self._kernels = compiled.pack(kernel.permute(2, 0, 3, 1).flatten(2))
-        self._bias = _by_channel(bias, outputs, outputs).repeat(2)
+    overwrites_plus = False
+
+    def __init__(
+        self, compiled: Compiled, kernel: Tensor, bias: Tensor | float = 0.0, integers: bool = False
+    ) -> None:
+        inputs, outputs = kernel.shape[:2]
+        matrices, bias = kernel.permute(2, 0, 3, 1).flatten(2), _by_channel(bias, outputs, outputs).repeat(2)
+        super().__init__(compiled, matrices, bias, compiled.arithmetic_for(inputs, integers))
+        self._inputs = inputs
 
     def forward(self, input: Tensor, plus: Tensor | None = None) -> Tensor:
         source, pair = _checked(input, self._inputs).contiguous(), len(self._bias)
         count, height, width, _ = source.shape
-        target = empty(2 * count * height * width * pair).view(count, 2 * height, 2 * width, pair // 2)
-        result = target.permute(0, 3, 1, 2)
-        adds = plus is not None and _is_like(plus, *result.shape)
-        addend = plus.permute(0, 2, 3, 1).contiguous() if plus is not None and adds else target
+        shape = count, 2 * height, 2 * width, pair // 2
+        if plus is not None and not _is_like(plus, count, pair // 2, 2 * height, 2 * width):
+            return self.forward(input) + plus  # which broadcasts
+        addend = None if plus is None else plus.permute(0, 2, 3, 1).contiguous()
+        target = _target(shape, addend, self.overwrites_plus)
         for row in (0, 1):  # the even rows, then the odd ones
-            self._run(
-                *_pointers(source, target[0, row], addend[0, row], self._kernels[row], self._bias),
-                *(count * height, width, 1, self._inputs, pair, 2 * width * pair, self._block, adds),
-            )
-        return result if adds or plus is None else result + plus
+            rows = [each.view(-1, 2, width, pair)[:, row] for each in (target, addend) if each is not None]
+            self._multiply(row, source.view(-1, 1, width, self._inputs), *rows)
+        return target.permute(0, 3, 1, 2)
 
 
 class FastShuffle(nn.Module):

@@ -1,10 +1,13 @@
 """The innermost loop of every fast layer: a block of a matrix product, summed in registers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor
 
+from grainless.backends.fast import integers
 from grainless.backends.fast.code import Code, Value
 from grainless.backends.fast.compiler import Processor
 
@@ -24,11 +27,6 @@ class Vectors:
         """How many vectors of these outputs are summed at once."""
         return next(block for block in self._rows if self.padded(outputs) // self.lanes % block == 0)
 
-    def pack(self, matrices: Tensor) -> Tensor:
-        """N × inputs × outputs, as N × blocks × inputs × the outputs of a block."""
-        block = self.block_for(matrices.shape[2]) * self.lanes
-        return torch.unflatten(matrices, 2, (-1, block)).transpose(1, 2).contiguous()
-
     def each_block(self, code: Code) -> Iterator[tuple[int, int]]:
         """Write a branch for each shape of block, taken when the parameter "block" names it."""
         for block, rows in self._rows.items():
@@ -36,20 +34,48 @@ class Vectors:
                 yield block, rows
 
 
-def add_product(total: Value, value: Value, weight: Value) -> Value:
-    return total + value * weight
+@dataclass(frozen=True)
+class Arithmetic:
+    """Products of floats or of integers. A word is 32 bits: a float, or two inputs as integers."""
 
+    in_integers: bool
 
-def accumulate(
-    sums: list[Value],
-    values: list[Value],
-    weights: Value,
-    multiply_add: Callable[[Value, Value, Value], Value] = add_product,
-) -> None:
-    """Add one input's products to a block's `sums`. `values` says where it lies in each of the rows."""
-    block, lanes = len(sums) // len(values), weights.code.vector.count
-    loaded = [(weights + column * lanes).load() for column in range(block)]
-    for row, place in enumerate(values):
-        value = place.load_one()
-        for column, weight in enumerate(loaded):
-            sums[row * block + column] = multiply_add(sums[row * block + column], value, weight)
+    @property
+    def name(self) -> str:
+        return "integers" if self.in_integers else "floats"
+
+    @property
+    def in_a_word(self) -> int:
+        return 2 if self.in_integers else 1
+
+    def pack(self, vectors: Vectors, matrices: Tensor) -> tuple[Tensor, Tensor]:
+        """N × inputs × outputs, as N × blocks × words × the outputs of a block, and each output's unit."""
+        words, units = integers.rounded_kernels(matrices) if self.in_integers else (matrices, matrices[:, :0])
+        block = vectors.block_for(matrices.shape[2]) * vectors.lanes
+        return torch.unflatten(words, 2, (-1, block)).transpose(1, 2).contiguous(), units
+
+    def accumulate(self, sums: list[Value], values: list[Value], weights: Value) -> None:
+        """Add one word's products to a block's `sums`. `values` says where it lies in each of the rows."""
+        block, lanes = len(sums) // len(values), weights.code.vector.count
+        loaded = [(weights + column * lanes).load() for column in range(block)]
+        for row, place in enumerate(values):
+            value = place.load_one()
+            for index, weight in enumerate(loaded, row * block):
+                if self.in_integers:
+                    sums[index] = integers.add_pair_products(sums[index], value, weight)
+                else:
+                    sums[index] += value * weight
+
+    def as_floats(
+        self, sums: list[Value], block: int, weight_units: Value, input_units: Value, step: int
+    ) -> list[Value]:
+        """A block's finished sums. The rows' `input_units` are `step` apart."""
+        if not self.in_integers:
+            return sums
+        lanes = weight_units.code.vector.count
+        rows = [(input_units + row * step).load_one() for row in range(len(sums) // block)]
+        columns = [(weight_units + column * lanes).load() for column in range(block)]
+        return [
+            integers.as_floats(total) * column * row
+            for total, (row, column) in zip(sums, product(rows, columns), strict=True)
+        ]

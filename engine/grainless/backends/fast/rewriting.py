@@ -54,7 +54,18 @@ def rewrite(
         for node in list(recorded.graph.nodes)
     ]
     if any(replaced):
+        _add_in_place(recorded)
         vars(module)["forward"] = recorded.as_function()
+
+
+def _add_in_place(recorded: Trace) -> None:
+    """Where what a layer adds is not needed again, and has no views since only fast layers touch it."""
+    for node in recorded.graph.find_nodes(op="call_module"):
+        layer = recorded.layer(node)
+        if isinstance(layer, FastConv | FastDouble) and isinstance(plus := node.args[1], fx.Node):
+            sources = node.args[0] if isinstance(node.args[0], list) else node.args[:1]
+            is_ours = all(each.op == "call_module" for each in (plus, *plus.users))
+            layer.overwrites_plus = is_ours and max(plus.users) is node and plus not in sources
 
 
 def _arguments(node: Any, function: Any) -> dict[str, Any]:
@@ -100,10 +111,10 @@ def _replace_convolution(recorded: Trace, node: fx.Node, compiled: Compiled, int
         if not is_strided or not _is(given.get("output_padding", 0), 0) or kernel.shape[1] % compiled.lanes:
             return False
         after = _steps_after(recorded, node, activates=False)
-        layer = FastDouble(compiled, kernel * after.factor, bias * after.factor)
+        layer = FastDouble(compiled, kernel * after.factor, bias * after.factor, integers)
         _substitute(recorded, after.nodes, layer, (source, after.plus))
     elif is_strided and not len(kernel) % compiled.lanes:
-        _substitute(recorded, [node], FastHalve(compiled, kernel, bias), (source,))
+        _substitute(recorded, [node], FastHalve(compiled, kernel, bias, integers), (source,))
     elif kernel.shape[2:] == (3, 3) and _is(stride, 1) and kernel.numel() <= _MOST_WEIGHTS:
         pad = _arguments(source, functional.pad)
         replicate = _is(padding, 0) and pad.get("mode") == "replicate" and list(pad["pad"]) == [1] * 4

@@ -67,6 +67,10 @@ class Trace(GraphAppendingTracer):
         self._held[name] = value
         return name
 
+    def layer(self, node: fx.Node) -> Any:
+        """The module that `node` calls."""
+        return self._held[str(node.target)]
+
     def constant(self, argument: Any) -> Any:
         """The tensor behind a node, if it is a constant one. Anything else is returned as it is."""
         is_constant = isinstance(argument, fx.Node) and argument.op == "get_attr"

@@ -17,12 +17,12 @@ from torch import Tensor
 from grainless.backends.fast import integers, transforms
 from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
 from grainless.backends.fast.compiler import compiled_function
-from grainless.backends.fast.product import Vectors, accumulate, add_product
+from grainless.backends.fast.product import Arithmetic, Vectors
 from grainless.backends.fast.transforms import POSITIONS
 
 _CELLS = 24  # in a batch; a multiple of every block's rows
 _LINE = 16  # floats in a cache line
-_RUN = 16  # pixels fetched at each position: a row of four cells
+_READ_RUN, _WRITTEN_RUN = 16, 12  # pixels fetched at each position
 _AHEAD = 4  # pixels
 
 # The scratch memory is laid out as vector of channels × cell × position, with a slot for each vector.
@@ -38,18 +38,18 @@ _SIZES = ("pieces", "height", "width", "inputs", "outputs", "block", "replicate"
 class Winograd:
     """The compiled convolution, and the layouts that it expects."""
 
-    def __init__(self, vectors: Vectors, in_integers: bool = False) -> None:
-        self._vectors, self._in_integers = vectors, in_integers
+    def __init__(self, vectors: Vectors, arithmetic: Arithmetic) -> None:
+        self._vectors, self._arithmetic = vectors, arithmetic
         self.run = compiled_function(
             vectors.processor,
-            "winograd-integers" if in_integers else "winograd",
+            f"winograd-{arithmetic.name}",
             dict.fromkeys(_POINTERS, POINTER) | dict.fromkeys(_SIZES, INTEGER),
-            lambda code: _Writer(code, vectors, in_integers).write(),
+            lambda code: _Writer(code, vectors, arithmetic).write(),
         )
         """Takes `_POINTERS` and then `_SIZES`.
 
         `sources` is a table of an address and a count of channels for each of the `pieces` that the input
-        is joined from. Negative outputs are multiplied by their channel's `slopes`.
+        is joined from. Negative outputs are multiplied by their channel's `slopes`. `plus` may be the target.
         """
 
     def scratch_size(self, inputs: int, outputs: int) -> int:
@@ -62,8 +62,7 @@ class Winograd:
         taps = torch.zeros(9, inputs, outputs, dtype=torch.float32)
         taps[..., : len(kernel)] = kernel.flatten(2).permute(2, 1, 0)
         spread = transforms.of_kernels(taps.flatten(1)).view(POSITIONS, inputs, outputs)
-        spread, units = integers.rounded_kernels(spread) if self._in_integers else (spread, torch.empty(0))
-        return self._vectors.pack(spread), units
+        return self._arithmetic.pack(self._vectors, spread)
 
 
 def _slot(start: Value, size: int, vector: Value | int = 0, cell: Value | int = 0) -> Value:
@@ -77,18 +76,16 @@ def _fetch(start: Value, words: int) -> None:
 
 
 class _Writer:
-    """Writes the code. A word is 32 bits: a float, or two inputs as integers."""
-
-    def __init__(self, code: Code, vectors: Vectors, in_integers: bool) -> None:
-        self._code, self._given, self._vectors = code, code.given, vectors
-        self._in_integers, self._in_a_word = in_integers, 2 if in_integers else 1
-        self._lanes, self._words = vectors.lanes, vectors.lanes // self._in_a_word
+    def __init__(self, code: Code, vectors: Vectors, arithmetic: Arithmetic) -> None:
+        self._code, self._given, self._vectors, self._arithmetic = code, code.given, vectors, arithmetic
+        self._lanes, self._words = vectors.lanes, vectors.lanes // arithmetic.in_a_word
         given = code.given
         self._across = (given["width"] + 3) // 4
         self._cells = self._across * ((given["height"] + 3) // 4)
         self._products = given["scratch"]
         # Floats' products go where the position before was read from, which is in the cache.
-        self._inputs = self._products + (given["outputs"] * _VECTOR_SLOTS if in_integers else self._lanes)
+        gap = given["outputs"] * _VECTOR_SLOTS if arithmetic.in_integers else self._lanes
+        self._inputs = self._products + gap
         self._unrounded = self._inputs + given["inputs"] * _VECTOR_SLOTS
         self._input_units = self._unrounded + given["inputs"] * POSITIONS
 
@@ -97,10 +94,9 @@ class _Writer:
         with code.loop(self._cells, step=_CELLS) as first:
             with code.loop(_CELLS) as cell:
                 into = _slot(self._inputs, self._words, cell=cell)
-                if self._in_integers:
+                if self._arithmetic.in_integers:
                     self._read_cell(first + cell, self._unrounded, POSITIONS * self._lanes)
-                    units = self._input_units + cell * _CELL_UNITS
-                    integers.round_cell(self._unrounded, self._given["inputs"], into, step, units)
+                    self._round_cell(into, self._input_units + cell * _CELL_UNITS)
                 else:
                     self._read_cell(first + cell, into, step)
             with code.loop(POSITIONS) as position:
@@ -152,76 +148,83 @@ class _Writer:
                         (following[0] + position * lanes).store(value)
                     following[0] += step
 
+    def _round_cell(self, into: Value, units: Value) -> None:
+        def source(channel: Value, position: int) -> Value:
+            return self._unrounded + channel * POSITIONS + position * self._lanes
+
+        def target(channel: Value, position: int) -> Value:
+            return _slot(into, self._words, channel // self._lanes) + position * self._words
+
+        integers.round_rows(POSITIONS, self._given["inputs"], source, target, units)
+
     def _multiply(self, first: Value, position: Value) -> None:
         """The products at one position of the batch that begins with cell `first`."""
-        code, given = self._code, self._given
-        # Six rows of six runs cover a batch. The next one's inputs are fetched, and this one's outputs.
-        run, row = first + position % 6 * 4, position // 6
-        (top, left), (next_top, next_left) = self._corner(run), self._corner(run + _CELLS)
-        to_read = (next_top + row - 1) * given["width"] + next_left + 1
-        to_write = (top + row.at_most(3)) * given["width"] + left
+        code, given, lanes = self._code, self._given, self._lanes
+        # Six rows of six runs cover the next batch's inputs, and four rows of eight this one's outputs.
+        top, left = self._corner(first + _CELLS + position % 6 * (_READ_RUN // 4))
+        to_read = (top + position // 6 - 1) * given["width"] + left + 1
+        top, left = self._corner(first + position % 8 * (_WRITTEN_RUN // 4))
+        to_write = ((top + (position // 8).at_most(3)) * given["width"] + left) * given["outputs"]
         for block, rows in self._vectors.each_block(code):
             with (
-                code.loop(given["outputs"], step=block * self._lanes) as output,
+                code.loop(given["outputs"], step=block * lanes) as output,
                 code.loop(_CELLS, step=rows) as cell,
             ):
-                share = cell * _RUN // _CELLS  # of the run, that earlier blocks have fetched
-                written = to_write * given["outputs"] + output * _RUN + share * (block * self._lanes)
-                self._fetch_outputs(written, block, rows)
-                sums = self._sum_block(position, output, cell, block, rows, to_read + share)
-                self._store_block(position, output, cell, block, sums)
-
-    def _store_block(
-        self, position: Value, output: Value, cell: Value, block: int, sums: list[Value]
-    ) -> None:
-        given, lanes = self._given, self._lanes
-        into = _slot(self._products + position * lanes, lanes, output // lanes, cell)
-        weight_units = given["units"] + (position * given["outputs"] + output)
-        input_units = self._input_units + (cell * _CELL_UNITS + position)
-        for index, total in enumerate(sums):
-            row, column = divmod(index, block)
-            if self._in_integers:
-                total = integers.as_floats(total) * (weight_units + column * lanes).load()
-                total *= (input_units + row * _CELL_UNITS).load_one()
-            _slot(into, lanes, column, row).store(total)
-
-    def _fetch_outputs(self, offset: Value, block: int, rows: int) -> None:
-        count = block * self._lanes * rows * _RUN // _CELLS
-        _fetch(self._given["target"] + offset, count)
-        with self._code.when(self._given["adds"] > 0):
-            _fetch(self._given["plus"] + offset, count)
+                # Each block of the product fetches its share of the runs.
+                read = to_read + cell * _READ_RUN // _CELLS
+                written = to_write + (output + cell * (block * lanes) // _CELLS) * _WRITTEN_RUN
+                sums = self._arithmetic.as_floats(
+                    self._sum_block(position, output, cell, block, rows, read, written),
+                    block,
+                    given["units"] + (position * given["outputs"] + output),
+                    self._input_units + (cell * _CELL_UNITS + position),
+                    _CELL_UNITS,
+                )
+                into = _slot(self._products + position * lanes, lanes, output // lanes, cell)
+                for total, (row, column) in zip(sums, product(range(rows), range(block)), strict=True):
+                    _slot(into, lanes, column, row).store(total)
 
     def _sum_block(
-        self, position: Value, output: Value, cell: Value, block: int, rows: int, to_read: Value
+        self, position: Value, output: Value, cell: Value, block: int, rows: int, read: Value, written: Value
     ) -> list[Value]:
-        """For `rows` cells, `block` vectors of outputs. Meanwhile the pixels from `to_read` are fetched."""
+        """For `rows` cells, `block` vectors of outputs.
+
+        Meanwhile the inputs from pixel `read` and the outputs from float `written` are fetched, a little
+        at each turn. A burst of fetches would be dropped.
+        """
         code, given, words = self._code, self._given, self._words
-        count, row_size = given["inputs"] // self._in_a_word, block * self._lanes
+        in_a_word = self._arithmetic.in_a_word
+        count, row_size = given["inputs"] // in_a_word, block * self._lanes
         kernels = given["kernels"] + (position * given["outputs"] + output) * count
         next_kernels = kernels + count * row_size + cell * count * row_size // _CELLS
         start = _slot(self._inputs + position * words, words, cell=cell)
-        multiply_add = integers.add_pair_products if self._in_integers else add_product
-        turn = 2 if self._in_integers else 1  # words. Floats may be odd in number, and more would spill.
-        fetched_a_word = self._in_a_word * rows * _RUN // _CELLS
+        turn = in_a_word  # words. Floats may be odd in number, and more would spill.
+        read_a_word = in_a_word * rows * _READ_RUN // _CELLS
+        written_a_word = (count + (row_size * rows * _WRITTEN_RUN // _CELLS - 1)) // count
         kernels_a_word = row_size * rows // _CELLS
         carried = [*code.zeros(block * rows), Value(code, INTEGER(0))]
         with code.loop(given["pieces"], sums=carried) as piece:
             (source, channels), (*sums, done) = self._piece(piece), carried
-            end = done + channels // self._in_a_word
-            fetched = source + (to_read * channels - done * fetched_a_word)
+            end = done + channels // in_a_word
+            fetched = source + (read * channels - done * read_a_word)
             with code.loop(end, done, turn, sums) as index:
-                _fetch(fetched + index * fetched_a_word, turn * fetched_a_word)
+                _fetch(fetched + index * read_a_word, turn * read_a_word)
                 _fetch(next_kernels + index * kernels_a_word, turn * kernels_a_word)
+                for name in ("target", "plus"):
+                    (given[name] + written + index * written_a_word).prefetch()
                 first = _slot(start, words, index // words) + index % words
                 weights = kernels + index * row_size
                 for word in range(turn):
                     values = [_slot(first + word, words, cell=row) for row in range(rows)]
-                    accumulate(sums, values, weights + word * row_size, multiply_add)
+                    self._arithmetic.accumulate(sums, values, weights + word * row_size)
             carried[:] = [*sums, end]
         return carried[:-1]
 
     def _write_cell(self, cell: Value, products: Value) -> None:
-        """Outputs past the picture's edge go to the last real place, before its own output does."""
+        """Outputs past the picture's edge go to the last real place, before its own output does.
+
+        All that is added is read before anything is written, since it may be the target.
+        """
         code, given, lanes = self._code, self._given, self._lanes
         (top, left), outputs = self._corner(cell), given["outputs"]
         rows = [(top + y).at_most(given["height"] - 1) * given["width"] * outputs for y in range(4)]
@@ -234,10 +237,9 @@ class _Writer:
             with code.loop(outputs, step=lanes) as channel:
                 bias, slope = ((given[name] + channel).load() for name in ("bias", "slopes"))
                 values = transforms.to_outputs(partial(load, _slot(products, lanes, channel // lanes)))
-                for (row, column), value in reversed(list(zip(product(rows, columns), values, strict=True))):
-                    total = value + bias
-                    if adds:
-                        total += (given["plus"] + (row + channel) + column).load()
-                    (given["target"] + (row + channel) + column).store(
-                        (total < 0).choose(total * slope, total)
-                    )
+                offsets = [row + channel + column for row, column in product(rows, columns)]
+                totals = [value + bias for value in values]
+                if adds:
+                    totals = [t + (given["plus"] + at).load() for t, at in zip(totals, offsets, strict=True)]
+                for total, offset in reversed(list(zip(totals, offsets, strict=True))):
+                    (given["target"] + offset).store((total < 0).choose(total * slope, total))
