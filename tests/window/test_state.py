@@ -71,7 +71,7 @@ def test_a_store_from_a_later_release_is_left_as_it_is_and_photos_still_open(sto
 
 def test_the_window_is_built_without_the_libraries_that_only_photos_need():
     script = "import sys, grainless_app.window.main_window\n"
-    script += "sys.exit(bool({'torch', 'PIL', 'rawpy', 'tifffile'} & {*sys.modules}))"
+    script += "sys.exit(bool({'torch', 'PIL', 'pyvips', 'rawpy', 'tifffile'} & {*sys.modules}))"
     assert (
         subprocess.run(
             [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

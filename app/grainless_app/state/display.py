@@ -8,13 +8,14 @@ from grainless.core.picture import Picture
 from grainless.core.planes import Pixels
 from grainless.core.sensor import exposed
 from grainless.files.photo import Page
-from grainless.files.vips import at_full_range, in_srgb
 
 MAX_EXPOSURE = 4
 
 
 def for_display(page: Page, pixels: Pixels, stops: float = 0) -> Pixels:
     """Some pixels of `page`, as RGB with any alpha, brightened by `stops`."""
+    from grainless.files.vips import at_full_range, in_srgb
+
     picture, icc = page.shown, page.metadata.icc
     # Eight bits would band the shadows under a linear profile, or once they are lifted.
     needs_depth = (icc or stops) and not picture.is_shallow

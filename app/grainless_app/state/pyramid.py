@@ -6,7 +6,6 @@ import numpy as np
 
 from grainless.core.planes import Pixels
 from grainless.core.tiles import Rect, split
-from grainless.files.vips import image_of, pixels_of
 
 TILE = 384
 """The side of a drawn tile. The smallest level fits in one."""
@@ -39,6 +38,8 @@ def pyramid_of(pixels: Pixels) -> dict[int, Pixels]:
 
 
 def _halved(pixels: Pixels) -> Pixels:
+    from grainless.files.vips import image_of, pixels_of
+
     pixels = pixels.astype(np.float32) if pixels.dtype == np.float16 else pixels
     short = ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0))
     return pixels_of(image_of(np.pad(pixels, short, "edge") if np.any(short) else pixels).shrink(2, 2))

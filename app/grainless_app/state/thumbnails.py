@@ -2,13 +2,10 @@
 
 from contextlib import suppress
 
-import pyvips
-
 from grainless.core.errors import about
 from grainless.core.planes import Pixels
 from grainless.files.formats import kind_of
 from grainless.files.paths import reachable
-from grainless.files.vips import image_of, pixels_of
 from grainless_app.state.display import for_display
 from grainless_app.state.documents import Document
 from grainless_app.state.previews import camera_preview
@@ -18,7 +15,10 @@ _SAMPLED = 4  # times the thumbnail's side, which averages noise away
 
 def thumbnail(document: Document, side: int) -> Pixels:
     """8-bit RGB or RGBA."""
+    import pyvips
+
     from grainless.files.opening import open_photo
+    from grainless.files.vips import image_of, pixels_of
 
     photo = document.photo
     if photo is None:
