@@ -186,6 +186,12 @@ def test_a_whole_fast_network_agrees_with_torch(compiled, widths, size):
     assert left.count == 0 or 10 in widths
 
 
+def test_the_default_network_is_traced_whole_so_that_every_sum_is_in_place():
+    fast = rewritten(MultiScale(), PROCESSORS[1], torch.rand(1, 3, 8, 8), torch.tensor([0.1]))
+    layers = fast.forward.__self__.modules()
+    assert sum(getattr(layer, "overwrites_plus", False) for layer in layers) == 9 + 2
+
+
 class Dense(nn.Module):
     """Other people's habits, with one layer that is not ours to do and one branch that stops a trace."""
 

@@ -88,12 +88,12 @@ class MultiScale(Network):
     def _read(self, damaged: Tensor, level: Tensor) -> Tensor:
         """The head's planes are all linear in the 12 values of a 2×2 cell, so one product makes them."""
         cells = self.unshuffle(damaged.contiguous(memory_format=torch.channels_last))
-        level, each = level[..., 0], cells.new_ones(len(level), 12).diag_embed()
+        level, each = level[..., 0], cells.new_ones(level.shape[0], 12).diag_embed()
         colour = each.unflatten(2, (3, 4)).sum(3) / 2
         mix = torch.cat([each / (level + _LEVEL_OFFSET), colour, 0 * colour[..., :1]], 2)
-        offsets = -mix.sum(1, keepdim=True) / 2  # from mid grey
-        offsets[..., 15:] = torch.log(level + 0.002) / 2 + 1.6
-        planes = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(len(cells), 12, 16))
+        from_mid_grey = -mix[..., :15].sum(1, keepdim=True) / 2
+        offsets = torch.cat([from_mid_grey, torch.log(level + 0.002) / 2 + 1.6], 2)
+        planes = torch.baddbmm(offsets, cells.flatten(2).mT, mix.expand(cells.shape[0], 12, 16))
         return torch.unflatten(planes.mT, 2, cells.shape[2:])
 
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor, fx, nn
-from torch.fx.proxy import GraphAppendingTracer
+from torch.fx.proxy import Attribute, GraphAppendingTracer
+
+from grainless.backends.devices import CPU
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ def noting_calls(network: nn.Module) -> Iterator[dict[nn.Module, Call | None]]:
 
 
 class _Proxy(fx.Proxy):
+    device = CPU
+
+    def __getattr__(self, name: str) -> Attribute:
+        return _Attribute(self, name)
+
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         """As torch's own, which tells a method from a function by a table that takes 0.1 s to build."""
@@ -49,6 +56,10 @@ class _Proxy(fx.Proxy):
         if getattr(Tensor, name, None) is function:
             return tracer.create_proxy("call_method", name, args, kwargs or {})
         return tracer.create_proxy("call_function", function, args, kwargs or {})
+
+
+class _Attribute(_Proxy, Attribute):
+    pass
 
 
 class Trace(GraphAppendingTracer):
