@@ -15,6 +15,7 @@ from grainless.networks import Network
 from grainless.networks.averages import averaging
 
 _FULL_TILES = 4  # on the CPU, the memory of this many is shared out among any more threads
+_LEAST_MARGINS = 3  # across a tile
 _GPU_TILE = 1536  # at most
 _GPU_THREADS = 2  # one tile is made ready while another runs
 
@@ -33,7 +34,10 @@ class Backend:
         return cores
 
     def tile_side(self, network: Network, cores: int) -> int:
-        return round(network.tile * math.sqrt(min(1, _FULL_TILES / cores)))
+        """The margins count as memory too, unless that would leave a tile little but its margins."""
+        share, margins = math.sqrt(min(1, _FULL_TILES / cores)), 2 * network.margin
+        least = min(network.tile * share, _LEAST_MARGINS * network.margin)
+        return round(max(least, (network.tile + margins) * share - margins))
 
     def fallback(self) -> tuple["Backend", str] | None:
         """What takes over when this one fails, and how to say so."""

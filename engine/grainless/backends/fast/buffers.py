@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from bisect import bisect_left, insort
 from collections import deque
 
 import numpy as np
@@ -20,8 +21,7 @@ _lock = threading.Lock()
 
 def _collect() -> None:
     while _returned:
-        _free.append(_returned.pop())
-    _free.sort(key=len)
+        insort(_free, _returned.pop(), key=len)
 
 
 def empty(size: int) -> Tensor:
@@ -29,9 +29,9 @@ def empty(size: int) -> Tensor:
     needed = size + _ALIGNMENT
     with _lock:
         _collect()
+        fitting = bisect_left(_free, needed, key=len)
         # A new one has room to spare, so that tiles which differ a little can share it.
-        fitting = next((n for n, buffer in enumerate(_free) if needed <= len(buffer) <= 1.5 * needed), None)
-        buffer = np.empty(needed * 9 // 8, np.float32) if fitting is None else _free.pop(fitting)
+        buffer = _free.pop(fitting) if fitting < len(_free) else np.empty(needed * 9 // 8, np.float32)
     start = -buffer.ctypes.data // 4 % _ALIGNMENT
     view = buffer[start : start + size]
     weakref.finalize(view, _returned.append, buffer)
