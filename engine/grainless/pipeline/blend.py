@@ -8,18 +8,17 @@ from grainless.core.settings import Strengths
 
 
 def weighted(removed: Pixels, strengths: Strengths, picture: Picture) -> Pixels:
-    """`removed` on the scale of `picture`, with its brightness and its colour each at their own strength."""
+    """`removed`, which it may change, on the scale of `picture` and at the user's strengths."""
     span = picture.span
     brightness, colour = strengths
-    change = removed.astype(np.float32)
     if brightness == colour or removed.shape[2] < 3:
-        change *= np.float32(brightness * span)
-        return change
+        removed *= np.float32(brightness * span)
+        return removed
     matrix = np.eye(removed.shape[2]) * brightness  # black ink is brightness alone
     matrix[:3, :3] = np.eye(3) * colour + LUMA[:, None] * (brightness - colour)
     if picture.sensor:  # whose grey has equal colours only once it is white-balanced
         matrix *= np.divide.outer(picture.sensor.balance, picture.sensor.balance)
-    return change @ (matrix * span).astype(np.float32)
+    return removed @ (matrix * span).astype(np.float32)
 
 
 def as_floats(pixels: Pixels) -> Pixels:

@@ -73,15 +73,20 @@ class Changes:
         return self.done.get(tile, stale)
 
     def read(self, area: Rect, factor: int, channels: int) -> Pixels:
-        """`area` of the whole, shrunk `factor` times. It is zero where no tile has arrived."""
+        """A float32 copy of `area` of the whole, shrunk `factor` times, with zeros for missing tiles."""
         changes = [
             change for tile in self.grid.overlapping(area.enlarged(factor)) if (change := self.latest(tile))
         ]
         if len(changes) == 1 and changes[0].tile.shrunk(factor) == area:
-            return changes[0].shrunk(factor)
+            return _widened(changes[0].shrunk(factor))
         total = np.zeros((area.height, area.width, channels), np.float32)
         for change in changes:
             covered = change.tile.shrunk(factor)
             part = covered & area
-            total[part.inside(area).slices] += change.shrunk(factor)[part.inside(covered).slices]
+            total[part.inside(area).slices] += _widened(change.shrunk(factor)[part.inside(covered).slices])
         return total
+
+
+def _widened(values: Pixels) -> Pixels:
+    """Torch reads half precision twenty times as fast as NumPy."""
+    return torch.from_numpy(values).to(torch.float32, copy=True).numpy()

@@ -54,17 +54,15 @@ def _crops(picture: Picture, alignment: int = 1) -> Planes:
     wanted = CROPS * min(_READINGS, 3 + picture.area.area // _PIXELS_A_READING)
     tops = rng.integers(picture.height - height + 1, size=3 * wanted) // alignment * alignment
     lefts = rng.integers(picture.width - width + 1, size=3 * wanted) // alignment * alignment
-    crops = np.stack(
-        [picture.pixels[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
-    )
+    places = [picture.pixels[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
 
     # Borders, burnt-out skies and transparent parts hold no noise, and say nothing of the rest.
-    sparse = crops[:, ::4, ::4]
-    blank = (sparse == np.roll(sparse, (1, 1), (1, 2))).all(3).mean((1, 2)) > 0.35
+    sparse = np.array([place[::4, ::4].transpose(2, 0, 1) for place in places])
+    blank = (sparse == np.roll(sparse, (1, 1), (2, 3))).all(1).mean((1, 2)) > 0.35
     if picture.has_alpha:
-        blank |= (sparse[..., -1] == 0).mean((1, 2)) > 0.1
+        blank |= (sparse[:, -1] == 0).mean((1, 2)) > 0.1
     chosen = np.flatnonzero(~blank) if not blank.all() else np.arange(wanted)
-    crops = crops[np.resize(chosen, wanted)]
+    crops = np.array([places[index] for index in np.resize(chosen, wanted)])
 
     pixels = crops.reshape(-1, *crops.shape[2:])
     light = to_planes(picture.sensor.develop(pixels)) if picture.sensor else picture.bounded_light(pixels)
