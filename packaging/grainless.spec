@@ -30,7 +30,12 @@ UNUSED_FILES = [
 analysis = Analysis(
     [str(Path(SPECPATH, "entry.py"))],
     datas=collect_data_files("grainless_resources"),
-    hiddenimports=[*collect_submodules("grainless"), "_libvips", "_cffi_backend"],
+    hiddenimports=[
+        *collect_submodules("grainless"),
+        *collect_submodules("grainless_app.commands"),
+        "_libvips",
+        "_cffi_backend",
+    ],
     hookspath=[str(Path(SPECPATH, "hooks"))],
     excludes=UNUSED_MODULES,
 )

@@ -5,20 +5,20 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 import grainless
 from grainless.core.errors import GrainlessError
 from grainless.files.paths import status_of
-from grainless_app.commands import ablate, evaluate, models, restore, train
-from grainless_app.commands.console import discard_output, say
 
-_COMMANDS = {"restore": restore, "train": train, "evaluate": evaluate, "models": models, "ablate": ablate}
+_COMMANDS = ("restore", "train", "evaluate", "models", "ablate")
 _INTERRUPTED = 130
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(names: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
+    """Only the commands in `names` are loaded."""
     parser = argparse.ArgumentParser(
         prog="grainless",
         usage="grainless [PHOTO...]\n       grainless COMMAND ...",
@@ -26,7 +26,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"Grainless {grainless.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="grainless", required=True)
-    for name, module in _COMMANDS.items():
+    for name in names:
+        module = import_module(f"grainless_app.commands.{name}")
         summary = (module.__doc__ or "").strip()
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)
@@ -52,13 +53,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words[0] not in _COMMANDS and (Path(words[0]).suffix or status_of(Path(words[0])))
     )
     if is_photo and not any(word.startswith("-") for word in words):
-        try:
-            from grainless_app.window.start import run_window
-        except ImportError as error:
-            say(f"The window needs a library that this system lacks ({error}). The commands work without it.")
-            return 1
-        return run_window([Path(word) for word in words])
-    given = build_parser().parse_args(words)
+        return _open_window([Path(word) for word in words])
+    return _run_command(words)
+
+
+def _open_window(photos: list[Path]) -> int:
+    try:
+        from grainless_app.window.start import run_window
+    except ImportError as error:
+        from grainless_app.commands.console import say
+
+        say(f"The window needs a library that this system lacks ({error}). The commands work without it.")
+        return 1
+    return run_window(photos)
+
+
+def _run_command(words: list[str]) -> int:
+    from grainless_app.commands.console import discard_output, say
+
+    given = build_parser(words[:1] if words[0] in _COMMANDS else _COMMANDS).parse_args(words)
     try:
         status: int = given.run(given)
         sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""Loading torch sooner. These change the whole process, so they are for the program and not the library."""
+"""Starting sooner. These change the whole process, so they are for the program and not the library."""
 
 import ctypes
 import gc
@@ -13,9 +13,26 @@ from types import ModuleType
 from typing import Any
 
 _LARGE_LIBRARIES = {"torch": "lib/libtorch_cpu.so", "llvmlite": "binding/libllvmlite.so"}
-# They serve torch.compile and torch.export, and are a quarter of torch's import. Until they are loaded,
-# torch.Generator() fails.
-_UNUSED_IN_TORCH = ("torch._meta_registrations", "torch.export")
+# Running a network needs none of them, and they are a third of torch's import. Until the first two are
+# loaded, torch.Generator() fails.
+_UNUSED_IN_TORCH = (
+    "torch._meta_registrations",
+    "torch.export",
+    "torch.distributions",
+    "torch.masked",
+    "torch.optim",
+    "torch.profiler",
+    "torch.quantization",
+)
+
+_MALLOC_TRIM_THRESHOLD, _MALLOC_MMAP_THRESHOLD = -1, -3
+
+
+def keep_freed_memory() -> None:
+    """glibc would hand each tile's arrays back to the system, and fresh pages cost as much as using them."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(_MALLOC_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_MALLOC_TRIM_THRESHOLD, 128 << 20)
 
 
 def load_large_libraries() -> None:

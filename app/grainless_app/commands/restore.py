@@ -18,7 +18,7 @@ from grainless.files.records import is_result_of
 from grainless.files.targets import SUFFIX_BESIDE, plan_targets
 from grainless.models.entry import Group
 from grainless_app.commands.console import add_device_option, progress_bar, say
-from grainless_app.startup import load_large_libraries, loading
+from grainless_app.startup import keep_freed_memory, load_large_libraries, loading
 
 if TYPE_CHECKING:
     from grainless.core.masks import Masks
@@ -80,6 +80,7 @@ def run(given: argparse.Namespace) -> int:
     export = ExportOptions(
         given.format, given.quality, given.bits, given.longest_side, given.suffix, not given.no_location
     )
+    keep_freed_memory()
     with ThreadPoolExecutor(1) as ahead, loading():
         import_module("grainless.files.opening")  # on this thread: two that import NumPy at once can fail
         is_alone = len(given.inputs) == 1 and not given.skip_existing
