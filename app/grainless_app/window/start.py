@@ -12,6 +12,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+import numpy  # noqa: F401 - before Qt, which reads the source of every module that is imported after it
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QColorSpace, QFileOpenEvent, QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget

@@ -71,8 +71,8 @@ _XMP = {
     "ns.apple.com/pixeldatainfo/1.0/": "AuxiliaryImageType|(Native|Stored)Format",
     "ns.adobe.com/camera-raw-settings/1.0/": r"\w+",  # sliders, crops and masks
 }
-XMP_NAMES = re.compile("|".join(f"http://{re.escape(space)}(?:{names})" for space, names in _XMP.items()))
-"""Matches a property's namespace followed by its name."""
+XMP_NAMES = "|".join(f"http://{re.escape(space)}(?:{names})" for space, names in _XMP.items())
+"""The pattern of a property's namespace followed by its name. Compiling it here would slow every start."""
 XMP_CAPTIONS = ("title", "description", "subject", "hierarchicalSubject")
 
 _DATA = re.compile(r"\d\.\d{4}|\d ?° ?\d|\bGPS|\bgeo:|\w=\S|[{<]")

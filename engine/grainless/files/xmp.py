@@ -86,7 +86,7 @@ class Xmp:
                 return _name(node) == f"{_RDF}about"
             if isinstance(node, minidom.Attr) and node.localName in harmless.XMP_CAPTIONS:
                 return not harmless.is_plain_caption(node.value)
-            return harmless.XMP_NAMES.fullmatch(_name(node)) is None
+            return re.fullmatch(harmless.XMP_NAMES, _name(node)) is None
 
         self._remove(may_tell)
         for caption in self._root.getElementsByTagName("*"):
