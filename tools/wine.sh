@@ -27,9 +27,10 @@ in_debian() {
 
 wine() {
   # Wine's ucrtbase lacks functions that NumPy calls, with its vcomp140 LibRaw develops a black picture,
-  # and torch's OpenMP cannot read its list of cores.
+  # and torch's OpenMP cannot read its list of cores. After a crash, Wine's debugger would wait for a click.
   in_debian env -u PYTHONPATH LC_ALL=C.UTF-8 WINEPREFIX="$cache/prefix" WINEDEBUG="${WINEDEBUG:--all}" \
-    WINEPATH='C:\Python\Library\bin' WINEDLLOVERRIDES='ucrtbase,vcomp140,mscms=n,b;mscoree,mshtml,winemenubuilder.exe=' \
+    WINEPATH='C:\Python\Library\bin' \
+    WINEDLLOVERRIDES='ucrtbase,vcomp140,mscms=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=' \
     KMP_AFFINITY=disabled PIP_COMPILE=false /usr/bin/wine "$@"
 }
 
@@ -51,6 +52,11 @@ install_wine() {
 install_python() {
   CONDA_OVERRIDE_WIN=10 micromamba create --yes --channel conda-forge --platform win-64 \
     --prefix "$drive/Python" python=3.11
+}
+
+# Microsoft's C runtime is a part of Windows, and the packaged program looks for it there.
+install_c_runtime() {
+  cp "$drive/Python/ucrtbase.dll" "$drive/windows/system32"
 }
 
 # Qt links two libraries of Windows: Wine has no icuuc, and its mscms lacks functions. These stand-ins
@@ -83,6 +89,7 @@ fi
 mkdir -p "$cache"
 once install_wine
 once install_python
+once install_c_runtime
 once install_stand_ins
 case ${1:-} in
   test) cd "$checkout" && python -m pytest "${@:2}" ;;
