@@ -26,13 +26,21 @@ def disc_kernel(radius: float, fine: int = _FINE) -> Planes:
     return _normalised(inside.reshape(-1, fine, len(offsets) // fine, fine).mean((1, 3)))
 
 
-def streak_kernel(length: float, angle: float, bend: float = 0.0, haste: float = 0.0) -> Planes:
-    """A path that turns by `bend` radians and is crossed `haste` faster at one end. It moves nothing."""
+def streak_kernel(
+    length: float, angle: float, bend: float = 0.0, haste: float = 0.0, hardness: float = 1.0
+) -> Planes:
+    """A path that turns by `bend` radians and is crossed `haste` faster at one end. It moves nothing.
+
+    The greater `hardness`, the more of each of its points falls on the nearest pixel alone.
+    """
     times = np.linspace(-0.5, 0.5, _FINE * math.ceil(length))
     path = np.cumsum(np.exp(1j * (angle + bend * times)) * (1 + haste * times)) * length / len(times)
     path -= path.mean()
     offsets = _offsets(math.ceil(np.abs(path).max()), 1)
-    down, across = ((1 - np.abs(offsets[:, None] - part)).clip(0) for part in (path.imag, path.real))
+    down, across = (
+        (0.5 + hardness * (0.5 - np.abs(offsets[:, None] - part))).clip(0, 1)
+        for part in (path.imag, path.real)
+    )
     return _normalised(down @ across.T)
 
 
@@ -57,7 +65,9 @@ def misfocused(clean: Planes, rng: Generator) -> Planes:
 
 def shaken(clean: Planes, rng: Generator) -> Planes:
     bend, haste = (rng.normal(0, 1.2), rng.uniform(-1.2, 1.2)) if rng.random() < 0.3 else (0, 0)
-    return _through_lens(clean, streak_kernel(rng.uniform(2.5, 10), rng.uniform(0, 7), bend, haste), rng)
+    hardness = log_uniform(rng, 1, 20) if rng.random() < 0.25 else 1
+    kernel = streak_kernel(rng.uniform(2.5, 10), rng.uniform(0, 7), bend, haste, hardness)
+    return _through_lens(clean, kernel, rng)
 
 
 def defocused(clean: Planes, rng: Generator) -> Planes:

@@ -194,7 +194,7 @@ MIXES: dict[str, Mix] = {
         Share(0.18, _untouched, grey=0.1, tries=2),
     ),
     "white": (
-        *gaussian_mix(4, 57, clipped=0.25, grey=0.27),
+        *(replace(share, tries=2) for share in gaussian_mix(4, 57, clipped=0.25, grey=0.27)),
         Share(0.08, _stored(_gaussian(0.5, 30), 0), grey=0.27, varied=1),
         Share(0.03, _gaussian(57, MAX_NOISE), grey=0.27),
     ),
@@ -231,7 +231,3 @@ MIXES: dict[str, Mix] = {
     ),
     "×2 and ×4": upscaling_mix((2, 4)),
 }
-MIXES["white on detail"] = tuple(
-    share if share.varied else replace(share, tries=2) for share in MIXES["white"]
-)
-MIXES["moderate white"] = (*MIXES["white on detail"], Share(1.5, _gaussian(12, 38), grey=0.05, tries=2))
