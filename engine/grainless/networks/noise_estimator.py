@@ -50,8 +50,8 @@ class NoiseEstimator(nn.Module):
                 kernel - kernel.mean((2, 3), keepdim=True),
                 stride=2 if shrink < 4 else 1,
             )
-            size = torch.log(_cell_means(answer.abs(), cells) + 2e-4)
-            energy = torch.log(_cell_means(answer.square(), cells) + 6e-8) / 2
+            size = torch.log(_cell_means(answer.abs_(), cells) + 2e-4)
+            energy = torch.log(_cell_means(answer.square_(), cells) + 6e-8) / 2
             # Noise is close to Gaussian and texture is not, which the second term tells apart.
             facts += [(size + 4) / 1.5, (energy - size - 0.3) * 4]
         by_cell = torch.cat(facts, 1).permute(0, 2, 3, 1)
