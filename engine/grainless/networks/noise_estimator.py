@@ -1,6 +1,7 @@
 """A tiny network that measures a picture's noise level."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -66,15 +67,19 @@ class NoiseEstimator(nn.Module):
 
 def _cell_means(planes: Tensor, cells: tuple[int, int]) -> Tensor:
     """Adaptive average pooling, as two products. MPS has none for sizes that do not divide."""
-    down, across = (_means(*sizes, planes) for sizes in zip(cells, planes.shape[2:], strict=True))
+    down, across = (
+        _means(*sizes, planes.device, planes.dtype) for sizes in zip(cells, planes.shape[2:], strict=True)
+    )
     by_row = down @ planes.permute(0, 2, 3, 1).flatten(2)
     by_cell: Tensor = across @ by_row.unflatten(2, (planes.shape[3], -1))
     return by_cell.permute(0, 3, 1, 2)
 
 
-def _means(count: int, length: int, like: Tensor) -> Tensor:
+@cache
+@torch.inference_mode(False)  # or training could not use one that restoring had made
+def _means(count: int, length: int, device: torch.device, dtype: torch.dtype) -> Tensor:
     """The matrix that averages `length` values into `count`."""
-    cells, places = (torch.arange(size, device=like.device) for size in (count, length))
+    cells, places = (torch.arange(size, device=device) for size in (count, length))
     starts = cells[:, None] * length
     overlaps = ((places + 1) * count > starts) & (places * count < starts + length)
-    return (overlaps / overlaps.sum(1, keepdim=True)).to(like.dtype)
+    return (overlaps / overlaps.sum(1, keepdim=True)).to(dtype)
