@@ -20,26 +20,39 @@ from grainless.backends.fast.compiler import compiled_function
 from grainless.backends.fast.product import Arithmetic, Vectors
 from grainless.backends.fast.transforms import POSITIONS
 
-_CELLS = 24  # in a batch; a multiple of every block's rows
 _LINE = 16  # floats in a cache line
-_READ_RUN, _WRITTEN_RUN = 16, 12  # pixels fetched at each position
 _AHEAD = 4  # pixels
 
-# The scratch memory is laid out as vector of channels × cell × position, with a slot for each vector.
-# The spare slots spread it over the cache's sets.
 _CELL_SLOTS = POSITIONS + 1
-_VECTOR_SLOTS = _CELLS * _CELL_SLOTS + 2
 _CELL_UNITS = 48  # one for each position, in whole vectors
 
 _POINTERS = ("sources", "target", "plus", "kernels", "units", "bias", "slopes", "scratch")
 _SIZES = ("pieces", "height", "width", "inputs", "outputs", "block", "replicate", "adds")
 
 
+class _Batch:
+    """Its scratch memory is laid out as vector of channels × cell × position, with a slot for each vector.
+
+    The spare slots spread it over the cache's sets.
+    """
+
+    def __init__(self, vectors: Vectors) -> None:
+        # A multiple of every block's rows. Processors with 16 registers have smaller caches too.
+        self.cells = 24 if vectors.processor.registers > 16 else 12
+        self.vector_slots = self.cells * _CELL_SLOTS + 2
+        self.read_run, self.written_run = self.cells * 2 // 3, self.cells // 2
+        """Pixels fetched at each position."""
+
+    def slot(self, start: Value, size: int, vector: Value | int = 0, cell: Value | int = 0) -> Value:
+        """Where a cell's positions begin, in scratch memory whose slots hold `size` words."""
+        return start + vector * (self.vector_slots * size) + cell * (_CELL_SLOTS * size)
+
+
 class Winograd:
     """The compiled convolution, and the layouts that it expects."""
 
     def __init__(self, vectors: Vectors, arithmetic: Arithmetic) -> None:
-        self._vectors, self._arithmetic = vectors, arithmetic
+        self._vectors, self._arithmetic, self._batch = vectors, arithmetic, _Batch(vectors)
         self.run = compiled_function(
             vectors.processor,
             f"winograd-{arithmetic.name}",
@@ -53,8 +66,8 @@ class Winograd:
         """
 
     def scratch_size(self, inputs: int, outputs: int) -> int:
-        inputs = self._vectors.padded(inputs)
-        return (inputs + outputs) * _VECTOR_SLOTS + inputs * POSITIONS + _CELLS * _CELL_UNITS
+        inputs, batch = self._vectors.padded(inputs), self._batch
+        return (inputs + outputs) * batch.vector_slots + inputs * POSITIONS + batch.cells * _CELL_UNITS
 
     def pack(self, kernel: Tensor) -> tuple[Tensor, Tensor]:
         """The `kernels` and `units` parameters, from an out×in×3×3 kernel."""
@@ -63,11 +76,6 @@ class Winograd:
         taps[..., : len(kernel)] = kernel.flatten(2).permute(2, 1, 0)
         spread = transforms.of_kernels(taps.flatten(1)).view(POSITIONS, inputs, outputs)
         return self._arithmetic.pack(self._vectors, spread)
-
-
-def _slot(start: Value, size: int, vector: Value | int = 0, cell: Value | int = 0) -> Value:
-    """Where a cell's positions begin, in scratch memory whose slots hold `size` words."""
-    return start + vector * (_VECTOR_SLOTS * size) + cell * (_CELL_SLOTS * size)
 
 
 def _fetch(start: Value, words: int) -> None:
@@ -79,21 +87,23 @@ class _Writer:
     def __init__(self, code: Code, vectors: Vectors, arithmetic: Arithmetic) -> None:
         self._code, self._given, self._vectors, self._arithmetic = code, code.given, vectors, arithmetic
         self._lanes, self._words = vectors.lanes, vectors.lanes // arithmetic.in_a_word
+        self._batch = batch = _Batch(vectors)
         given = code.given
         self._across = (given["width"] + 3) // 4
         self._cells = self._across * ((given["height"] + 3) // 4)
         self._products = given["scratch"]
         # Floats' products go where the position before was read from, which is in the cache.
-        gap = given["outputs"] * _VECTOR_SLOTS if arithmetic.in_integers else self._lanes
+        gap = given["outputs"] * batch.vector_slots if arithmetic.in_integers else self._lanes
         self._inputs = self._products + gap
-        self._unrounded = self._inputs + given["inputs"] * _VECTOR_SLOTS
+        self._unrounded = self._inputs + given["inputs"] * batch.vector_slots
         self._input_units = self._unrounded + given["inputs"] * POSITIONS
 
     def write(self) -> None:
-        code, step = self._code, _VECTOR_SLOTS * self._words
-        with code.loop(self._cells, step=_CELLS) as first:
-            with code.loop(_CELLS) as cell:
-                into = _slot(self._inputs, self._words, cell=cell)
+        code, batch = self._code, self._batch
+        step = batch.vector_slots * self._words
+        with code.loop(self._cells, step=batch.cells) as first:
+            with code.loop(batch.cells) as cell:
+                into = batch.slot(self._inputs, self._words, cell=cell)
                 if self._arithmetic.in_integers:
                     self._read_cell(first + cell, self._unrounded, POSITIONS * self._lanes)
                     self._round_cell(into, self._input_units + cell * _CELL_UNITS)
@@ -101,8 +111,8 @@ class _Writer:
                     self._read_cell(first + cell, into, step)
             with code.loop(POSITIONS) as position:
                 self._multiply(first, position)
-            with code.loop((self._cells - first).at_most(_CELLS)) as cell:
-                self._write_cell(first + cell, _slot(self._products, self._lanes, cell=cell))
+            with code.loop((self._cells - first).at_most(batch.cells)) as cell:
+                self._write_cell(first + cell, batch.slot(self._products, self._lanes, cell=cell))
 
     def _corner(self, cell: Value) -> tuple[Value, Value]:
         """Its top and its left. The last cell fills up the last batch."""
@@ -153,26 +163,26 @@ class _Writer:
             return self._unrounded + channel * POSITIONS + position * self._lanes
 
         def target(channel: Value, position: int) -> Value:
-            return _slot(into, self._words, channel // self._lanes) + position * self._words
+            return self._batch.slot(into, self._words, channel // self._lanes) + position * self._words
 
         integers.round_rows(POSITIONS, self._given["inputs"], source, target, units)
 
     def _multiply(self, first: Value, position: Value) -> None:
         """The products at one position of the batch that begins with cell `first`."""
-        code, given, lanes = self._code, self._given, self._lanes
+        code, given, lanes, batch = self._code, self._given, self._lanes, self._batch
         # Six rows of six runs cover the next batch's inputs, and four rows of eight this one's outputs.
-        top, left = self._corner(first + _CELLS + position % 6 * (_READ_RUN // 4))
+        top, left = self._corner(first + batch.cells + position % 6 * (batch.read_run // 4))
         to_read = (top + position // 6 - 1) * given["width"] + left + 1
-        top, left = self._corner(first + position % 8 * (_WRITTEN_RUN // 4))
+        top, left = self._corner(first + position % 8 * (batch.written_run // 4))
         to_write = ((top + (position // 8).at_most(3)) * given["width"] + left) * given["outputs"]
         for block, rows in self._vectors.each_block(code):
             with (
                 code.loop(given["outputs"], step=block * lanes) as output,
-                code.loop(_CELLS, step=rows) as cell,
+                code.loop(batch.cells, step=rows) as cell,
             ):
                 # Each block of the product fetches its share of the runs.
-                read = to_read + cell * _READ_RUN // _CELLS
-                written = to_write + (output + cell * (block * lanes) // _CELLS) * _WRITTEN_RUN
+                read = to_read + cell * batch.read_run // batch.cells
+                written = to_write + (output + cell * (block * lanes) // batch.cells) * batch.written_run
                 sums = self._arithmetic.as_floats(
                     self._sum_block(position, output, cell, block, rows, read, written),
                     block,
@@ -180,9 +190,9 @@ class _Writer:
                     self._input_units + (cell * _CELL_UNITS + position),
                     _CELL_UNITS,
                 )
-                into = _slot(self._products + position * lanes, lanes, output // lanes, cell)
+                into = batch.slot(self._products + position * lanes, lanes, output // lanes, cell)
                 for total, (row, column) in zip(sums, product(range(rows), range(block)), strict=True):
-                    _slot(into, lanes, column, row).store(total)
+                    batch.slot(into, lanes, column, row).store(total)
 
     def _sum_block(
         self, position: Value, output: Value, cell: Value, block: int, rows: int, read: Value, written: Value
@@ -192,16 +202,16 @@ class _Writer:
         Meanwhile the inputs from pixel `read` and the outputs from float `written` are fetched, a little
         at each turn. A burst of fetches would be dropped.
         """
-        code, given, words = self._code, self._given, self._words
+        code, given, words, batch = self._code, self._given, self._words, self._batch
         in_a_word = self._arithmetic.in_a_word
         count, row_size = given["inputs"] // in_a_word, block * self._lanes
         kernels = given["kernels"] + (position * given["outputs"] + output) * count
-        next_kernels = kernels + count * row_size + cell * count * row_size // _CELLS
-        start = _slot(self._inputs + position * words, words, cell=cell)
+        next_kernels = kernels + count * row_size + cell * count * row_size // batch.cells
+        start = batch.slot(self._inputs + position * words, words, cell=cell)
         turn = in_a_word  # words. Floats may be odd in number, and more would spill.
-        read_a_word = in_a_word * rows * _READ_RUN // _CELLS
-        written_a_word = (count + (row_size * rows * _WRITTEN_RUN // _CELLS - 1)) // count
-        kernels_a_word = row_size * rows // _CELLS
+        read_a_word = in_a_word * rows * batch.read_run // batch.cells
+        written_a_word = (count + (row_size * rows * batch.written_run // batch.cells - 1)) // count
+        kernels_a_word = row_size * rows // batch.cells
         carried = [*code.zeros(block * rows), Value(code, INTEGER(0))]
         with code.loop(given["pieces"], sums=carried) as piece:
             (source, channels), (*sums, done) = self._piece(piece), carried
@@ -212,10 +222,10 @@ class _Writer:
                 _fetch(next_kernels + index * kernels_a_word, turn * kernels_a_word)
                 for name in ("target", "plus"):
                     (given[name] + written + index * written_a_word).prefetch()
-                first = _slot(start, words, index // words) + index % words
+                first = batch.slot(start, words, index // words) + index % words
                 weights = kernels + index * row_size
                 for word in range(turn):
-                    values = [_slot(first + word, words, cell=row) for row in range(rows)]
+                    values = [batch.slot(first + word, words, cell=row) for row in range(rows)]
                     self._arithmetic.accumulate(sums, values, weights + word * row_size)
             carried[:] = [*sums, end]
         return carried[:-1]
@@ -236,7 +246,9 @@ class _Writer:
         for adds in code.branches(given["adds"] > 0):
             with code.loop(outputs, step=lanes) as channel:
                 bias, slope = ((given[name] + channel).load() for name in ("bias", "slopes"))
-                values = transforms.to_outputs(partial(load, _slot(products, lanes, channel // lanes)))
+                values = transforms.to_outputs(
+                    partial(load, self._batch.slot(products, lanes, channel // lanes))
+                )
                 offsets = [row + channel + column for row, column in product(rows, columns)]
                 totals = [value + bias for value in values]
                 if adds:
