@@ -19,7 +19,7 @@ from grainless.pipeline.raw_noise import measure_sensor_noise
 
 # Each pair is the measure under which nothing is done, and the one from which all of it is.
 _QUANTISATION_STEPS = (3, 5)  # about libjpeg's qualities 88 and 80
-_NOISE_UNDER_JPEG = (0.25, 0.6)
+_NOISE_UNDER_JPEG = (1, 2)
 
 
 class Assessment:
