@@ -95,16 +95,8 @@ RECIPES = {
         _DENOISE,
         "pretraining",
         [
-            ("white", _white(steps=30000, seed=1)),
-            ("white on detail", _white(steps=8000, learning_rate=4e-4, seed=2)),
-            (
-                "white on detail",
-                _white(steps=33000, learning_rate=6e-4, crops=2, patch=80, seed=3),
-            ),
-            (
-                "moderate white",
-                _white(steps=4500, learning_rate=1e-4, crops=2, patch=96, seed=4),
-            ),
+            ("white", _white(steps=38000, seed=1)),
+            ("white", _white(steps=37500, learning_rate=6e-4, crops=2, patch=80, seed=2)),
         ],
         noise_estimator="noise-estimator",
     ),

@@ -7,6 +7,7 @@ import torch
 
 import recipes
 from grainless.backends.devices import CPU
+from grainless.damage.mixes import MIXES
 from grainless.models.file import read_model
 from grainless.models.loading import load_model
 from grainless.networks import MultiScale
@@ -21,6 +22,14 @@ from widening import coloured
 def test_every_bundled_model_has_a_recipe_for_its_tasks():
     bundled = {path.stem: load_model(path).tasks for path in MODELS.glob("*.safetensors")}
     assert bundled == {name: recipe.tasks for name, recipe in RECIPES.items() if recipe.bundled}
+
+
+def test_recipes_name_only_mixes_and_recipes_that_exist():
+    for recipe in RECIPES.values():
+        assert {mix for mix, _ in recipe.stages} <= MIXES.keys()
+        assert {
+            name for name in (recipe.start, recipe.noise_estimator) if isinstance(name, str)
+        } <= RECIPES.keys()
 
 
 def test_a_recipe_runs_from_images_to_a_model_and_only_once(tmp_path, monkeypatch):
