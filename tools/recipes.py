@@ -83,14 +83,19 @@ RECIPES = {
         _DENOISE,
         "pretraining",
         [
-            (
-                "raw",
-                _tied(steps=9700, learning_rate=1.4e-3, batch=10, crops=2),
-            )
+            ("raw", _tied(steps=9700, learning_rate=1.4e-3, batch=10, crops=2)),
+            ("raw", _tied(steps=9700, batch=10, crops=2, seed=1)),
         ],
         grow=_for_sensors,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, seed=1))]),
+    "sharpen": Recipe(
+        ("sharpen",),
+        "pretraining",
+        [
+            ("sharpen", _small(steps=4200, seed=1)),
+            ("sharpen", _small(steps=10000, learning_rate=1.3e-3, seed=2)),
+        ],
+    ),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",

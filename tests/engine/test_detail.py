@@ -30,7 +30,7 @@ def test_the_reported_textures_are_kept(data):
     code, stars, truth = (
         read(data / f"files/reported/{name}.png") for name in ("code", "stars", "stars_truth")
     )
-    assert psnr(grainless.restore(code), code) > 39
+    assert psnr(grainless.restore(code), code) > 42
     result = grainless.restore(stars)
     assert detail_kept(result, truth) > 0.8 and psnr(result, truth) > psnr(stars, truth) + 7
 
@@ -40,9 +40,8 @@ def test_sharpening_undoes_blur(blur):
     squares = colour(np.where((ROWS // 16 + COLUMNS // 16) % 2, 180.0, 70.0))
     blurred = to_pixels(damage(to_planes(squares), "sharpen", blur).damaged, np.uint8)
     result = grainless.restore(blurred, task="sharpen")
-    assert psnr(result, squares) > psnr(blurred, squares) + 2
-    if blur == "soft":  # the other two leave ringing beside edges this hard
-        assert np.quantile(result, [0.01, 0.99]) == pytest.approx([70, 180], abs=10)
+    assert psnr(result, squares) > psnr(blurred, squares) + 6
+    assert np.quantile(result, [0.01, 0.99]) == pytest.approx([70, 180], abs=22)  # a fifth of the edge
 
 
 def test_sharpening_leaves_a_sharp_picture_alone():
