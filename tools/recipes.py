@@ -88,14 +88,7 @@ RECIPES = {
         ],
         grow=_for_sensors,
     ),
-    "sharpen": Recipe(
-        ("sharpen",),
-        "pretraining",
-        [
-            ("sharpen", _small(steps=4200, seed=1)),
-            ("sharpen", _small(steps=10000, learning_rate=1.3e-3, seed=2)),
-        ],
-    ),
+    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, seed=1))]),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",
