@@ -1,6 +1,7 @@
 """One step of learning: the loss, the optimisers and mixed precision."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Protocol
 
@@ -126,13 +127,21 @@ class Learner:
         levels = (auto_levels if self._plan.learns == "network" else true_levels)(model, batch)
         if model.network in self._parts:
             taught = as_taught(model, batch, levels, self._plan.level_error, rng)
-            with self._mixed_precision():
+            with self._arithmetic():
                 losses.append(network_loss(model, taught, self._plan))
         if model.noise_estimator is not None and model.noise_estimator in self._parts:
             losses.append(estimator_loss(model.noise_estimator, batch.damaged, levels))
         return losses
 
-    def _mixed_precision(self) -> torch.autocast:
+    def _arithmetic(self) -> AbstractContextManager[object]:
+        # On more cores, torch's threads spin between its layers and leave ours none.
+        if self._type is None and self._device == CPU and torch.get_num_threads() == 1:
+            # Imported here, so that training on a GPU needs no llvmlite.
+            from grainless.backends.fast.choosing import for_this_processor
+            from grainless.backends.fast.gradients import FastConvolutions
+
+            if compiled := for_this_processor():
+                return FastConvolutions(compiled)
         # Without the cache, which would hand the learning pass weights that have no gradient.
         return torch.autocast(self._device.type, self._type, self._type is not None, cache_enabled=False)
 

@@ -8,6 +8,7 @@ from collections import deque
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from grainless.core.planes import Planes
 
@@ -36,6 +37,12 @@ def empty(size: int) -> Tensor:
     view = buffer[start : start + size]
     weakref.finalize(view, _returned.append, buffer)
     return torch.from_numpy(view)
+
+
+def padded(values: Tensor, channels: int) -> Tensor:
+    """Contiguous, and with zeros up to this many `channels` on the last axis."""
+    missing = channels - values.shape[-1]
+    return (functional.pad(values, (0, missing)) if missing else values).contiguous()
 
 
 def release() -> None:

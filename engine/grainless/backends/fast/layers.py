@@ -7,10 +7,10 @@ from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from grainless.backends.fast.buffers import empty
+from grainless.backends.fast.buffers import empty, padded
 from grainless.backends.fast.compiler import Processor
+from grainless.backends.fast.kernel_gradient import KernelGradient
 from grainless.backends.fast.product import Arithmetic, Vectors
 from grainless.backends.fast.shuffle import compile_shuffle
 from grainless.backends.fast.stride import Stride
@@ -27,6 +27,7 @@ class Compiled(Vectors):
         super().__init__(processor)
         self.winograd = cache(partial(Winograd, self))
         self.stride = cache(partial(Stride, self))
+        self.kernel_gradient = cache(partial(KernelGradient, self))
         self.shuffle = cache(partial(compile_shuffle, processor))
 
     def arithmetic_for(self, inputs: int, allows_integers: bool) -> Arithmetic:
@@ -52,11 +53,6 @@ def _by_channel(values: Tensor | float, channels: int, padded: int) -> Tensor:
 
 def _is_like(plus: object, *shape: int) -> bool:
     return isinstance(plus, Tensor) and plus.shape == shape and plus.dtype == torch.float32
-
-
-def _padded(values: Tensor, channels: int) -> Tensor:
-    missing = channels - values.shape[-1]
-    return (functional.pad(values, (0, missing)) if missing else values).contiguous()
 
 
 def _target(shape: tuple[int, ...], addend: Tensor | None, overwrites: bool) -> Tensor:
@@ -112,18 +108,17 @@ class FastConv(nn.Module):
     def _convolved(self, pieces: Sequence[Tensor], plus: Tensor | None, slopes: Tensor) -> Tensor:
         sources, outputs = self._sources(pieces), len(self._bias)
         count, height, width, _ = sources[0].shape
-        addend = None if plus is None else _padded(plus.permute(0, 2, 3, 1), outputs)
+        addend = None if plus is None else padded(plus.permute(0, 2, 3, 1), outputs)
         target = _target((count, height, width, outputs), addend, self.overwrites_plus)
         addend = target if addend is None else addend
         scratch = empty(self._winograd.scratch_size(self._inputs, outputs))
-        for index in range(count if target.numel() else 0):
-            table = [entry for source in sources for entry in (source[index].data_ptr(), source.shape[3])]
+        if target.numel():
+            table = [entry for source in sources for entry in (source.data_ptr(), source.shape[3])]
             self._winograd.run(
                 (ctypes.c_int64 * len(table))(*table),
-                *_pointers(target[index], addend[index], self._kernels, self._units),
-                *_pointers(self._bias, slopes, scratch),
-                *(len(sources), height, width, self._inputs, outputs, self._compiled.block_for(outputs)),
-                *(self._replicate, plus is not None),
+                *_pointers(target, addend, self._kernels, self._units, self._bias, slopes, scratch),
+                *(len(sources), count, height, width, self._inputs, outputs),
+                *(self._compiled.block_for(outputs), self._replicate, plus is not None),
             )
         return target.permute(0, 3, 1, 2)[:, : self._outputs]
 

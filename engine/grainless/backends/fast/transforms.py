@@ -1,4 +1,4 @@
-"""The three transforms of Winograd F(4×4, 3×3), after Lavin and Gray 2016.
+"""The transforms of Winograd F(4×4, 3×3), after Lavin and Gray 2016.
 
 The points are 0, ±2/3, ±3/2 and infinity, which magnify rounding errors less than their ±1 and ±2.
 """
@@ -23,6 +23,11 @@ def of_kernels(taps: Tensor) -> Tensor:
     return taps.new_tensor(_KERNEL) @ taps
 
 
+def to_kernel_gradients(positions: Tensor) -> Tensor:
+    """The transpose of `of_kernels`."""
+    return positions.new_tensor(_KERNEL).T @ positions
+
+
 def of_inputs(load: Callable[[int, int], Value]) -> list[Value]:
     """From 6×6 inputs, by row and column, to 36 positions."""
     return _both_ways(_forward, load)
@@ -33,10 +38,15 @@ def to_outputs(load: Callable[[int, int], Value]) -> list[Value]:
     return _both_ways(_backward, load)
 
 
+def of_output_gradients(load: Callable[[int, int], Value]) -> list[Value]:
+    """The transpose of `to_outputs`."""
+    return _both_ways(_backward_transposed, load, side=4)
+
+
 def _both_ways(
-    transform: Callable[[Sequence[Value]], list[Value]], load: Callable[[int, int], Value]
+    transform: Callable[[Sequence[Value]], list[Value]], load: Callable[[int, int], Value], side: int = 6
 ) -> list[Value]:
-    columns = [transform([load(y, x) for y in range(6)]) for x in range(6)]
+    columns = [transform([load(y, x) for y in range(side)]) for x in range(side)]
     return [value for row in zip(*columns, strict=True) for value in transform(row)]
 
 
@@ -59,3 +69,11 @@ def _backward(m: Sequence[Value]) -> list[Value]:
         even_a * _A**2 + even_b * _B**2,
         m[5] + odd_a * _A**3 + odd_b * _B**3,
     ]
+
+
+def _backward_transposed(g: Sequence[Value]) -> list[Value]:
+    def at(point: float) -> list[Value]:
+        even, odd = g[0] + g[2] * point**2, g[1] + g[3] * point**2
+        return [even + odd * point, even - odd * point]
+
+    return [g[0], *at(_A), *at(_B), g[3]]

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from grainless.backends.fast import integers, transforms
+from grainless.backends.fast.cells import Cells
 from grainless.backends.fast.code import INTEGER, POINTER, Code, Value
 from grainless.backends.fast.compiler import compiled_function
 from grainless.backends.fast.product import Arithmetic, Vectors
@@ -27,7 +28,7 @@ _CELL_SLOTS = POSITIONS + 1
 _CELL_UNITS = 48  # one for each position, in whole vectors
 
 _POINTERS = ("sources", "target", "plus", "kernels", "units", "bias", "slopes", "scratch")
-_SIZES = ("pieces", "height", "width", "inputs", "outputs", "block", "replicate", "adds")
+_SIZES = ("pieces", "pictures", "height", "width", "inputs", "outputs", "block", "replicate", "adds")
 
 
 class _Batch:
@@ -89,8 +90,7 @@ class _Writer:
         self._lanes, self._words = vectors.lanes, vectors.lanes // arithmetic.in_a_word
         self._batch = batch = _Batch(vectors)
         given = code.given
-        self._across = (given["width"] + 3) // 4
-        self._cells = self._across * ((given["height"] + 3) // 4)
+        self._cells = Cells(code)
         self._products = given["scratch"]
         # Floats' products go where the position before was read from, which is in the cache.
         gap = given["outputs"] * batch.vector_slots if arithmetic.in_integers else self._lanes
@@ -101,7 +101,7 @@ class _Writer:
     def write(self) -> None:
         code, batch = self._code, self._batch
         step = batch.vector_slots * self._words
-        with code.loop(self._cells, step=batch.cells) as first:
+        with code.loop(self._cells.count, step=batch.cells) as first:
             with code.loop(batch.cells) as cell:
                 into = batch.slot(self._inputs, self._words, cell=cell)
                 if self._arithmetic.in_integers:
@@ -111,13 +111,8 @@ class _Writer:
                     self._read_cell(first + cell, into, step)
             with code.loop(POSITIONS) as position:
                 self._multiply(first, position)
-            with code.loop((self._cells - first).at_most(batch.cells)) as cell:
+            with code.loop((self._cells.count - first).at_most(batch.cells)) as cell:
                 self._write_cell(first + cell, batch.slot(self._products, self._lanes, cell=cell))
-
-    def _corner(self, cell: Value) -> tuple[Value, Value]:
-        """Its top and its left. The last cell fills up the last batch."""
-        index = cell.at_most(self._cells - 1)
-        return index // self._across * 4, index % self._across * 4
 
     def _piece(self, number: Value) -> tuple[Value, Value]:
         """Its address, and its count of channels."""
@@ -127,13 +122,8 @@ class _Writer:
     def _read_cell(self, cell: Value, into: Value, step: int) -> None:
         """Each vector of channels goes `step` after the last."""
         code, given, lanes = self._code, self._given, self._lanes
-        (top, left), height, width = self._corner(cell), given["height"], given["width"]
-
-        def nearest(start: Value, size: Value) -> list[tuple[Value, Value]]:
-            """For six rows or columns: the nearest real one, and whether to read it."""
-            wanted = [start + offset for offset in range(-1, 5)]
-            real = [index.at_least(0).at_most(size - 1) for index in wanted]
-            return [(a, a.equals(b) | (given["replicate"] > 0)) for a, b in zip(real, wanted, strict=True)]
+        corner, width = self._cells.corner(cell), given["width"]
+        rows, columns = self._cells.lines(corner, range(-1, 5))
 
         def load(
             starts: list[Value], offsets: list[Value], ahead: Value, is_inside: bool, y: int, x: int
@@ -141,10 +131,11 @@ class _Writer:
             place = starts[y] + offsets[x]
             if x > 1:
                 (place + ahead).prefetch()
-            return place.load() if is_inside else (rows[y][1] & columns[x][1]).choose(place.load(), 0)
+            if is_inside:
+                return place.load()
+            return (rows[y].is_real & columns[x].is_real | (given["replicate"] > 0)).choose(place.load(), 0)
 
-        rows, columns = nearest(top, height), nearest(left, width)
-        for is_inside in code.branches((top > 0) & (left > 0) & (top + 4 < height) & (left + 4 < width)):
+        for is_inside in code.branches(self._cells.is_inside(corner)):
             following = [into]
             with code.loop(given["pieces"], sums=following) as piece:
                 source, channels = self._piece(piece)
@@ -171,10 +162,10 @@ class _Writer:
         """The products at one position of the batch that begins with cell `first`."""
         code, given, lanes, batch = self._code, self._given, self._lanes, self._batch
         # Six rows of six runs cover the next batch's inputs, and four rows of eight this one's outputs.
-        top, left = self._corner(first + batch.cells + position % 6 * (batch.read_run // 4))
-        to_read = (top + position // 6 - 1) * given["width"] + left + 1
-        top, left = self._corner(first + position % 8 * (batch.written_run // 4))
-        to_write = ((top + (position // 8).at_most(3)) * given["width"] + left) * given["outputs"]
+        above, top, left = self._cells.corner(first + batch.cells + position % 6 * (batch.read_run // 4))
+        to_read = (above + top + position // 6 - 1) * given["width"] + left + 1
+        above, top, left = self._cells.corner(first + position % 8 * (batch.written_run // 4))
+        to_write = ((above + top + (position // 8).at_most(3)) * given["width"] + left) * given["outputs"]
         for block, rows in self._vectors.each_block(code):
             with (
                 code.loop(given["outputs"], step=block * lanes) as output,
@@ -236,9 +227,9 @@ class _Writer:
         All that is added is read before anything is written, since it may be the target.
         """
         code, given, lanes = self._code, self._given, self._lanes
-        (top, left), outputs = self._corner(cell), given["outputs"]
-        rows = [(top + y).at_most(given["height"] - 1) * given["width"] * outputs for y in range(4)]
-        columns = [(left + x).at_most(given["width"] - 1) * outputs for x in range(4)]
+        lines, outputs = self._cells.lines(self._cells.corner(cell), range(4)), given["outputs"]
+        rows = [row.nearest * given["width"] * outputs for row in lines[0]]
+        columns = [column.nearest * outputs for column in lines[1]]
 
         def load(start: Value, y: int, x: int) -> Value:
             return (start + (6 * y + x) * lanes).load()
