@@ -31,7 +31,7 @@ def developed_raw(clean: Planes, rng: Generator) -> Planes:
 
 def converted_raw(clean: Planes, rng: Generator) -> Planes:
     """A RAW converter's export: its demosaicing draws mazes in the noise, and it may sharpen them."""
-    noise = _sensor_noise(clean, log_uniform(rng, 0.005, 0.07), rng, follows_edges=True)
+    noise = _sensor_noise(clean, log_uniform(rng, 0.005, 0.11), rng, follows_edges=True)
     if rng.random() < 0.35:  # many remove colour noise by default
         ycc = mix_channels(_TO_YCC, noise)
         ycc[1:] = blurred(ycc[1:], log_uniform(rng, 0.5, 3))

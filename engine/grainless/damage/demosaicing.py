@@ -9,6 +9,8 @@ from grainless.damage.random_fields import blur_response, blurred, filtered
 
 def demosaic_linearly(noise: Planes, rng: Generator) -> Planes:
     sites = _bayer_sites(noise, rng)
+    if rng.random() < 0.5:
+        return _gradient_corrected(noise * sites, sites, rng.uniform(0.6, 1.3))
     result = _bilinear(noise * sites)
     if rng.random() < 0.8:  # better methods lend each pixel's fine detail to its other colours
         samples = (noise * sites).sum(0, keepdims=True)
@@ -35,6 +37,22 @@ def demosaic_along_edges(noise: Planes, scene: Planes, rng: Generator) -> Planes
     down, across = blurred(np.stack(changes), rng.uniform(0, 1.5)).clip(1e-9)
     goes_down = 1 / (1 + (down / across).clip(0.01, 100) ** rng.uniform(2, 12))
     green = np.where(sites[1], samples, guesses[1] + goes_down * (guesses[0] - guesses[1]))
+    return _following(green, samples, sites)
+
+
+def _gradient_corrected(mosaic: Planes, sites: Planes, gain: float) -> Planes:
+    """Green is corrected by the bend in each pixel's own colour (Malvar et al. 2004); the others follow it.
+
+    That leaves little of the finest grain and much of the next, which can pass for the threads of cloth.
+    """
+    samples = mosaic.sum(0)
+    around = sum(np.roll(samples, step, axis) for step in (2, -2) for axis in (0, 1))
+    green = _bilinear(mosaic)[1] + (1 - sites[1]) * (4 * samples - around) * np.float32(gain / 8)
+    return _following(green, samples, sites)
+
+
+def _following(green: Planes, samples: Planes, sites: Planes) -> Planes:
+    """All three colours, by interpolating their differences from `green`."""
     result: Planes = green + _bilinear((samples - green) * sites)
     return result
 
