@@ -18,7 +18,7 @@ from grainless.scoring.folders import match_pairs
 from grainless.training import folders
 from grainless.training.plan import Plan
 from grainless.training.samples import Layout, damaging, draw_batch
-from grainless.training.step import restored
+from grainless.training.step import overshoots, restored
 from grainless.training.trainer import Data, Training
 from scenes import noisy, scene, small_dncnn, write
 
@@ -34,6 +34,15 @@ def training(checkpoint, network=None, fingerprint="", **plan):
 
 def weights(run):
     return torch.cat([tensor.flatten().float() for tensor in run.best_model().state_dict().values()])
+
+
+def test_a_halo_overshoots_and_a_soft_edge_does_not():
+    def picture(*row):
+        return torch.tensor(row, dtype=torch.float32).expand(2, 1, 3, 6, -1)
+
+    edge = picture(2, 2, 2, 2, 8, 8, 8, 8)
+    assert not overshoots(picture(2, 2, 3, 4, 6, 7, 8, 8), edge).any()
+    assert torch.equal(overshoots(picture(3, 2, 1, 4, 6, 10, 8, 8), edge), picture(1, 0, -1, 0, 0, 2, 0, 0))
 
 
 @pytest.mark.parametrize("make", [small_dncnn, lambda: MultiScale([16, 16], [1, 1])])

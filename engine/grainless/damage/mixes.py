@@ -215,9 +215,9 @@ MIXES: dict[str, Mix] = {
         Share(0.02, _untouched, grey=0.2),
     ),
     "sharpen": (
-        Share(0.24, _slightly_noisy(blur.soft), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
-        Share(0.29, _slightly_noisy(blur.misfocused), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
-        Share(0.35, _slightly_noisy(blur.shaken), grey=0.06, patterned=0.005, graphic=0.03, tries=3),
+        Share(0.24, _slightly_noisy(blur.soft), grey=0.06, patterned=0.005, graphic=0.08, tries=3),
+        Share(0.29, _slightly_noisy(blur.misfocused), grey=0.06, patterned=0.005, graphic=0.08, tries=3),
+        Share(0.35, _slightly_noisy(blur.shaken), grey=0.06, patterned=0.005, graphic=0.08, tries=3),
         Share(0.04, _untouched, grey=0.06, patterned=0.05, graphic=0.05, tries=2),
         Share(0.03, _untouched, grey=0.06),
         Share(0.03, _slightly_noisy(_untouched), grey=0.06, tries=2),

@@ -31,6 +31,8 @@ class Plan:
     patch: int = 64
     loss: Literal["log", "root", "square"] = "log"
     """Of each sample's mean squared error. The earlier in this list, the more light damage counts."""
+    overshoot: float = 0.0
+    """How many times more an error counts where it passes all the clean values near it, as a halo does."""
     optimizer: Literal["soap", "adam"] = "soap"
     """For the kernels. The other weights always have Adam."""
     live_norm: float = 0.0

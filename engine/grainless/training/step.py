@@ -51,7 +51,21 @@ def squared_errors(model: Model, batch: Batch, levels: Tensor) -> Tensor:
 
 def network_loss(model: Model, taught: Batch, plan: Plan) -> Tensor:
     assert taught.level is not None
-    return _LOSSES[plan.loss](squared_errors(model, taught, taught.level)).mean()
+    result = restored(model, taught, taught.level)
+    errors = (result - taught.clean).square()
+    if plan.overshoot:
+        errors = errors + plan.overshoot * overshoots(result, taught.clean).square()
+    return _LOSSES[plan.loss](errors.flatten(1).mean(1)).mean()
+
+
+def overshoots(result: Tensor, clean: Tensor) -> Tensor:
+    """How far each value lies outside the range of the clean ones around it."""
+    planes = clean.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+    lowest, highest = (
+        sign * nn.functional.max_pool2d(sign * planes, 5, stride=1, padding=2).reshape(clean.shape)
+        for sign in (-1, 1)
+    )
+    return result - result.detach().clamp(lowest, highest)
 
 
 def estimator_loss(estimator: NoiseEstimator, damaged: Tensor, levels: Tensor) -> Tensor:
