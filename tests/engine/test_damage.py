@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grainless.damage import blur, noise
+from grainless.damage import blur, camera, noise
 from grainless.damage.demosaicing import demosaic_along_edges, demosaic_linearly
 from grainless.damage.mixes import MIXES
 from grainless.damage.patterns import with_pattern
@@ -62,6 +62,14 @@ def test_demosaicing_keeps_a_plain_colour(rng):
     colour = np.ones((3, 16, 24), np.float32) * np.float32([0.2, 0.5, 0.7])[:, None, None]
     assert demosaic_along_edges(colour, colour[1], rng) == pytest.approx(colour, abs=1e-4)
     assert demosaic_linearly(colour, rng).mean((1, 2)) == pytest.approx(colour[:, 0, 0], abs=0.08)
+
+
+@given(seeds)
+def test_gamut_mapping_peppers_deep_blue_with_black_and_keeps_its_light(rng):
+    light = np.ones((3, 64, 64), np.float32) * np.float32([0, 0.006, 0.07])[:, None, None]
+    noisy = camera._gamut_mapped(light, 0.008 * white_noise(rng, 3, 64, 64), rng)
+    assert noisy.min() >= 0 and (noisy.max(0) < 1e-4).mean() > 0.02
+    assert noisy.mean((1, 2)) == pytest.approx(light[:, 0, 0], abs=1e-3)
 
 
 @given(seeds)

@@ -19,6 +19,7 @@ from grainless.damage.random_fields import (
 
 _TO_YCC = np.array([LUMA, [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _FROM_YCC = np.linalg.inv(_TO_YCC)
+_LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]])  # of linear sRGB
 
 
 def developed_raw(clean: Planes, rng: Generator) -> Planes:
@@ -27,6 +28,15 @@ def developed_raw(clean: Planes, rng: Generator) -> Planes:
     if rng.random() < 0.3:  # lens corrections resample the picture
         noise = blurred(noise, rng.uniform(0.3, 0.8))
     return _like(clean, noise)
+
+
+def gamut_mapped_raw(clean: Planes, rng: Generator) -> Planes:
+    """A RAW converter's export that keeps each pixel's luminance as it brings its colour into the gamut.
+
+    A deep colour has little luminance, so its noise is magnified, and peppered with black.
+    """
+    amount = log_uniform(rng, 0.015, 0.11)
+    return _like(clean, _sensor_noise(clean, amount, rng, follows_edges=True, maps_gamut=True))
 
 
 def converted_raw(clean: Planes, rng: Generator) -> Planes:
@@ -66,7 +76,9 @@ def _like(clean: Planes, noise: Planes) -> Planes:
     return clean + (luma(noise) if len(clean) == 1 else noise)
 
 
-def _sensor_noise(clean: Planes, amount: float, rng: Generator, follows_edges: bool = False) -> Planes:
+def _sensor_noise(
+    clean: Planes, amount: float, rng: Generator, follows_edges: bool = False, maps_gamut: bool = False
+) -> Planes:
     """What shot and read noise add to the developed picture. `amount` is σ at 18% grey."""
     gamma, toe = rng.uniform(1.9, 2.6), log_uniform(rng, 0.001, 0.03)
     black, span = toe ** (1 / gamma), (1 + toe) ** (1 / gamma) - toe ** (1 / gamma)
@@ -95,7 +107,8 @@ def _sensor_noise(clean: Planes, amount: float, rng: Generator, follows_edges: b
     if rng.random() < 0.5:  # some developers clip at black before they demosaic
         noise = _clipped_at_black(sensor, noise, spread)
     noise = demosaic_along_edges(noise, sensor[1], rng) if follows_edges else demosaic_linearly(noise, rng)
-    noisy = _kept_positive(linear, mix_channels(to_srgb, noise))
+    noise = mix_channels(to_srgb, noise)
+    noisy = _gamut_mapped(linear, noise, rng) if maps_gamut else _kept_positive(linear, noise)
     developed: Planes = ((noisy + toe) ** (1 / gamma) - black) / span
     return developed - clean
 
@@ -119,3 +132,16 @@ def _kept_positive(light: Planes, noise: Planes) -> Planes:
         usual = blurred(light, 3).clip(1e-6)
         noisy *= usual / (usual + blurred(added, 3).clip(0))
     return noisy
+
+
+def _gamut_mapped(light: Planes, noise: Planes, rng: Generator) -> Planes:
+    """Their sum, moved towards grey until no colour is negative, with the mean of `light` put back."""
+    grey = mix_channels(_LUMINANCE, light).clip(1e-6)
+    at_the_edge = (1 - light.min(0) / grey).clip(0, 1) ** 8
+    # A colour at the gamut's edge was mostly beyond it.
+    noisy = light + noise + (light - grey) * at_the_edge * np.float32(rng.uniform(0, 1))
+    grey = mix_channels(_LUMINANCE, noisy).clip(1e-9)
+    noisy = (grey + (noisy - grey) * grey / (grey - noisy.min(0).clip(None, 0))).clip(0)
+    wanted, found = (blurred(planes, 6).clip(0) + 1e-4 for planes in (light, noisy))
+    matched: Planes = noisy * (wanted / found).clip(0, 3)
+    return matched

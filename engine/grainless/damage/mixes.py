@@ -27,6 +27,8 @@ class Share:
     """The chance that it is made softer, darker or tinted, as photos at 100% often are."""
     vivid: float = 0.0
     """The chance that its colours and shadows are pushed until they clip, as in an edited photo."""
+    lit: float = 0.0
+    """The chance that it is lit by a lamp of one deep colour, as a stage is."""
     patterned: float = 0.0
     """The chance that it is given generated detail, such as cloth or stars."""
     graphic: float = 0.0
@@ -63,7 +65,7 @@ def _irregular(damage: Damage) -> Damage:
         noisy = damage(clean, rng)
         if rng.random() < 0.15:
             noisy = clean + noise.varying(noisy - clean, rng)
-        return noise.with_hot_pixels(noisy, rng) if rng.random() < 0.1 else noisy
+        return noise.with_hot_pixels(noisy, rng) if rng.random() < 0.2 else noisy
 
     return disturb
 
@@ -162,6 +164,7 @@ _CAMERA = (
 )
 _PHOTO = (
     *_CAMERA,
+    Share(0.06, _stored(camera.gamut_mapped_raw, 0.25), grey=0, varied=0.9, lit=0.85, patterned=0.05),
     Share(0.06, _stored(_irregular(noise.film_grain), 0.4), grey=0.45, varied=0.5, patterned=0.25),
     # With fewer of these, sparse photons on black are taken for clipped noise, and darkened.
     Share(0.05, _stored(_irregular(noise.photon_counts), 0), grey=0.7, varied=0.95, patterned=0.05),

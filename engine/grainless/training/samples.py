@@ -15,7 +15,7 @@ from grainless.damage.blur import defocused
 from grainless.damage.jpeg import compress_somehow
 from grainless.damage.mixes import Mix
 from grainless.damage.patterns import with_graphics, with_pattern
-from grainless.damage.random_fields import blurred, log_uniform, rms
+from grainless.damage.random_fields import blurred, log_uniform, rms, smooth_field
 
 
 class Layout(NamedTuple):
@@ -95,6 +95,8 @@ def damaging(pictures: Sequence[Pixels], mix: Mix) -> Source:
             clean = _vivid(clean, rng)
         if share.patterned and rng.random() < share.patterned:
             clean = with_pattern(clean, rng)
+        if share.lit and rng.random() < share.lit:
+            clean = _lit(clean, rng)
         if share.graphic and rng.random() < share.graphic:
             clean = with_graphics(clean, rng)
         if share.defocused and rng.random() < share.defocused:
@@ -196,3 +198,12 @@ def _vivid(clean: Planes, rng: Generator) -> Planes:
     saturated = brightness + (clean - brightness) * rng.uniform(1, 2.8)
     crushed: Planes = ((saturated - black) / (1 - black)).clip(0, 1)
     return crushed
+
+
+def _lit(clean: Planes, rng: Generator) -> Planes:
+    """The lamp is most often blue, and may reach only part of the picture."""
+    lamp = np.array([0, rng.uniform(0, 0.6), 1], np.float32)[:, None, None]
+    lamp = (lamp if rng.random() < 0.6 else rng.permutation(lamp)) * rng.uniform(0.3, 1.2)
+    reach = (rng.uniform(0.5, 3) + smooth_field(clean.shape[1], clean.shape[2], 96, rng)).clip(0, 1)
+    coloured: Planes = (clean + reach * (luma(clean) * lamp - clean)).clip(0, 1)
+    return coloured
