@@ -76,7 +76,10 @@ RECIPES = {
     "photo": Recipe(
         _DENOISE,
         "pretraining",
-        [("photo", _tied(steps=60000, learning_rate=1.2e-3, batch=10, crops=2, seed=1))],
+        [
+            ("photo", _tied(steps=60000, learning_rate=1.2e-3, batch=14, crops=1, patch=80, seed=1)),
+            ("photo", _tied(steps=10000, learning_rate=4e-4, batch=8, crops=1, patch=128, seed=2)),
+        ],
         noise_estimator="noise-estimator",
     ),
     "raw": Recipe(
@@ -88,7 +91,14 @@ RECIPES = {
         ],
         grow=_for_sensors,
     ),
-    "sharpen": Recipe(("sharpen",), "pretraining", [("sharpen", _small(steps=4200, seed=1))]),
+    "sharpen": Recipe(
+        ("sharpen",),
+        "pretraining",
+        [
+            ("sharpen", _small(steps=30000, learning_rate=1.2e-3, batch=14, patch=80, overshoot=3, seed=1)),
+            ("sharpen", _small(steps=11000, learning_rate=7e-4, batch=12, patch=96, overshoot=3, seed=2)),
+        ],
+    ),
     "gaussian": Recipe(
         _DENOISE,
         "pretraining",

@@ -5,6 +5,7 @@ import pytest
 
 import grainless
 from grainless.core.planes import to_pixels, to_planes
+from grainless.damage.camera import gamut_mapped_raw
 from grainless.scoring.protocol import damage
 from scenes import noisy, psnr, read, scene
 
@@ -26,6 +27,19 @@ def test_faint_stars_stay():
     assert detail_kept(grainless.restore(noisy(sky, 6)), sky) > 0.85
 
 
+@pytest.mark.parametrize("period", [3, 5, 7])
+def test_most_of_a_weave_as_faint_as_the_noise_stays(period):
+    threads = (0.8 * ROWS + 0.6 * COLUMNS, 0.6 * ROWS - 0.8 * COLUMNS)
+    cloth = colour(60 + 5 * sum(np.sin(2 * np.pi / period * across) for across in threads))
+    assert detail_kept(grainless.restore(noisy(cloth, 5)), cloth) > 0.6
+
+
+def test_black_specks_in_deep_blue_leave_no_worms():
+    blue = np.ones((3, 128, 128), np.float32) * np.float32([0, 0.08, 0.3])[:, None, None]
+    exported = to_pixels(gamut_mapped_raw(blue, np.random.default_rng(0)), np.uint8)
+    assert grainless.restore(exported)[..., 2].std() < 0.15 * exported[..., 2].std()
+
+
 def test_the_reported_textures_are_kept(data):
     code, stars, truth = (
         read(data / f"files/reported/{name}.png") for name in ("code", "stars", "stars_truth")
@@ -40,9 +54,8 @@ def test_sharpening_undoes_blur(blur):
     squares = colour(np.where((ROWS // 16 + COLUMNS // 16) % 2, 180.0, 70.0))
     blurred = to_pixels(damage(to_planes(squares), "sharpen", blur).damaged, np.uint8)
     result = grainless.restore(blurred, task="sharpen")
-    assert psnr(result, squares) > psnr(blurred, squares) + 2
-    if blur == "soft":  # the other two leave ringing beside edges this hard
-        assert np.quantile(result, [0.01, 0.99]) == pytest.approx([70, 180], abs=10)
+    assert psnr(result, squares) > psnr(blurred, squares) + 7
+    assert np.quantile(result, [0.01, 0.99]) == pytest.approx([70, 180], abs=10 if blur == "soft" else 15)
 
 
 def test_sharpening_leaves_a_sharp_picture_alone():
