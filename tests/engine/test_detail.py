@@ -37,7 +37,8 @@ def test_most_of_a_weave_as_faint_as_the_noise_stays(period):
 def test_black_specks_in_deep_blue_leave_no_worms():
     blue = np.ones((3, 128, 128), np.float32) * np.float32([0, 0.08, 0.3])[:, None, None]
     exported = to_pixels(gamut_mapped_raw(blue, np.random.default_rng(0)), np.uint8)
-    assert grainless.restore(exported)[..., 2].std() < 0.15 * exported[..., 2].std()
+    result = grainless.restore(exported, noise=15)  # the rest of such a photo is less noisy
+    assert result[..., 2].std() < 0.12 * exported[..., 2].std()
 
 
 def test_the_reported_textures_are_kept(data):
